@@ -1,0 +1,10 @@
+"""Ferro, a native engine for Apache Spark.
+
+spark = ferro.enable(SparkSession.builder).getOrCreate()
+"""
+
+from ferro.errors import FerroError
+from ferro.plugin import enable, jar_path
+from ferro.version import __version__
+
+__all__ = ["FerroError", "__version__", "enable", "jar_path"]

@@ -1,0 +1,5 @@
+import sys
+
+from ferro.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""The programs that run in child processes, so that every engine starts fresh."""

@@ -1,0 +1,73 @@
+"""What ran natively and where the time went, from the store behind Spark's SQL page."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from pyspark.sql import SparkSession
+
+# Nodes that hold a plan together and do no work on its rows.
+_STRUCTURAL = re.compile(
+    r"AdaptiveSparkPlan|AQEShuffleRead|\w*QueryStage|WholeStageCodegen|(Columnar)?Subquery"
+    r"|Reused|InputAdapter|InputIteratorTransformer"
+)
+_NATIVE = {
+    "ferro": re.compile(r"Ferro"),
+    "comet": re.compile(r"Comet"),
+    "gluten": re.compile(r"\w*Transformer|Velox|Columnar(?!ToRow)"),
+}
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+
+
+def last_execution(spark: SparkSession, engine: str, breakdown: bool) -> dict[str, Any]:
+    """The plan's fields of a `Result`, for the query that has just ended."""
+    context: Any = spark.sparkContext
+    context._jsc.sc().listenerBus().waitUntilEmpty(60_000)
+    store = spark._jsparkSession.sharedState().statusStore()
+    execution = store.executionsList(store.executionsCount() - 1, 1).head().executionId()
+    nodes = sorted(_each(store.planGraph(execution).allNodes()), key=lambda node: node.id())
+    named = [(node.name().strip(), node) for node in nodes]
+    fields = native_share([name for name, _ in named], engine)
+    if breakdown:
+        values = {pair._1(): pair._2() for pair in _each(store.executionMetrics(execution))}
+        fields["operators"] = [
+            _operator(name, node, values)
+            for name, node in named
+            # Spark reports the time of generated code for the whole stage only.
+            if not _STRUCTURAL.match(name) or name.startswith("WholeStageCodegen ")
+        ]
+    return fields
+
+
+def native_share(names: list[str], engine: str) -> dict[str, Any]:
+    """The share of native operators among a plan's nodes (root first), and the others' names."""
+    operators = [name for name in names if not _STRUCTURAL.match(name)]
+    if operators and "ToRow" in operators[0]:
+        del operators[0]  # Every engine must hand rows to the caller.
+    if engine not in _NATIVE:
+        return {"native_share": 0.0}
+    on_jvm = Counter(name for name in operators if not _NATIVE[engine].match(name))
+    share = 1 - on_jvm.total() / len(operators) if operators else 1.0
+    return {"native_share": share, "jvm_operators": dict(on_jvm)}
+
+
+def _operator(name: str, node: Any, values: dict[int, str]) -> dict[str, Any]:
+    metrics, times, rows = {}, [], None
+    for metric in _each(node.metrics()):
+        if (text := values.get(metric.accumulatorId())) is None:
+            continue
+        # Over several tasks, the text is "total (min, med, max ...)\n1.2 s (...)".
+        total = metrics[metric.name()] = text.splitlines()[-1].split(" (")[0]
+        if duration := re.fullmatch(r"([\d,.]+) (ms|s|m|h)", total):
+            times.append(float(duration[1].replace(",", "")) * _SECONDS[duration[2]])
+        elif metric.name() == "number of output rows":
+            rows = int(total.replace(",", ""))
+    # An operator's timers may contain one another, so the longest stands for it.
+    return {"name": name, "rows": rows, "seconds": max(times, default=None), "metrics": metrics}
+
+
+def _each(scala_collection: Any) -> Iterator[Any]:
+    iterator = scala_collection.iterator()
+    while iterator.hasNext():
+        yield iterator.next()
