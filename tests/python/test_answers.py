@@ -50,14 +50,15 @@ def test_a_limit_may_cut_through_the_last_tie_only():
     assert verdict(rows, [(1, "z"), (2, "y")], sql) == "different"
     assert verdict(rows, [(1, "x"), (2, "z")], sql.replace("2", "3")) == "different"
     assert verdict(rows, [(1, "x"), (2, "z")], sql.replace("BY a", "BY a, c")) == "unverified"
+    assert verdict(rows, [(1, "z"), (2, "z")], sql.replace("BY a", "BY c")) == "different"
 
 
 @pytest.mark.parametrize(
     ("sql", "expected"),
     [
-        ("SELECT x AS a, sum(y) b FROM t GROUP BY x ORDER BY SUM(y), x", Ordering((1, 0), True)),
-        ("SELECT * FROM t ORDER BY 2 DESC, t.a LIMIT 5", Ordering((1, 0), True, 5)),
-        ("SELECT a, b FROM t UNION ALL SELECT c, d FROM u ORDER BY b", Ordering((1,), True)),
+        ("SELECT x AS a, sum(y) b FROM t GROUP BY x ORDER BY SUM(y), x", Ordering((1, 0))),
+        ("SELECT * FROM t ORDER BY 2 DESC, t.a LIMIT 5", Ordering((1, 0), limit=5)),
+        ("SELECT a, b FROM t UNION ALL SELECT c, d FROM u ORDER BY b", Ordering((1,))),
         ("SELECT * FROM (SELECT a, b FROM t ORDER BY a LIMIT 5)", Ordering()),
         ("not ( sql", Ordering()),
     ],

@@ -61,8 +61,13 @@ def compare(expected: list[Row], actual: list[Row], order: Ordering) -> tuple[Ve
     if order.limit == len(expected):
         # Any of the rows that tie with the last one may have made the cut.
         certain = sum(not _equal(key(row), key(expected[-1])) for row in expected)
-        if (stray := _unmatched(expected[:certain], actual[:certain])) is None:
-            return ("ties" if order.complete else "unverified"), None
+        stray = _unmatched(expected[:certain], actual[:certain])
+        if stray is None and order.hidden_keys:
+            # The tie cannot be seen. One that spans over half of the answer is less likely
+            # than a wrong answer, so it is reported as one.
+            stray = _unmatched(expected, actual[: (len(actual) + 1) // 2])
+        if stray is None:
+            return ("ties" if order.keys and not order.hidden_keys else "unverified"), None
     return "different", f"unexpected row {stray}"
 
 

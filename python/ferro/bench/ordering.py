@@ -10,8 +10,8 @@ from sqlglot import exp
 class Ordering:
     #: The leading `ORDER BY` keys that are output columns, by position.
     keys: tuple[int, ...] = ()
-    #: Whether those are all of the keys.
-    complete: bool = False
+    #: Whether more keys follow that are not output columns.
+    hidden_keys: bool = False
     limit: int | None = None
 
 
@@ -29,9 +29,9 @@ def ordering_of(sql: str, columns: list[str]) -> Ordering:
     for key in order.expressions if order else ():
         position = _position(key.this, query, [column.lower() for column in columns])
         if position is None:
-            return Ordering(tuple(keys), False, limit)
+            return Ordering(tuple(keys), True, limit)
         keys.append(position)
-    return Ordering(tuple(keys), bool(keys), limit)
+    return Ordering(tuple(keys), False, limit)
 
 
 def _position(key: exp.Expression, query: exp.Query, columns: list[str]) -> int | None:

@@ -107,7 +107,11 @@ class Summary:
             results = column.results.values()
             if column.info["engine"] == "ferro" and {r.native_share for r in results} == {0}:
                 notes.append(f"{column.label} ran nothing natively; its log may say why.")
-            notes += [describe_result(r) for r in results if r.error or r.difference]
+            notes += [
+                describe_result(r)
+                for r in results
+                if r.error or r.answer in ("different", "unverified")
+            ]
         return notes
 
     def as_text(self) -> str:

@@ -15,7 +15,7 @@ _STRUCTURAL = re.compile(
 _NATIVE = {
     "ferro": re.compile(r"Ferro"),
     "comet": re.compile(r"Comet"),
-    "gluten": re.compile(r"\w*Transformer|Velox|Columnar(?!ToRow)"),
+    "gluten": re.compile(r"\w*Transformer|(RowTo)?Velox|Columnar(?!ToRow)"),
 }
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
