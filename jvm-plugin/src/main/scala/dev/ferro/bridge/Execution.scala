@@ -1,0 +1,62 @@
+package dev.ferro.bridge
+
+import dev.ferro.Availability
+import dev.ferro.bridge.Input.Bindings
+import org.apache.spark.TaskContext
+import org.apache.spark.sql.catalyst.util.MathUtils
+import org.apache.spark.sql.ferro.Tasks
+
+/**
+ * One run of a plan. It is closed at its end, on an error, or when its task completes: once, and
+ * only after any call in flight has returned.
+ */
+private final class Execution(plan: NativePlan, inputs: Bindings, task: Option[TaskContext])
+    extends Iterator[(Int, Array[Byte])] {
+  Availability.check().ifPresent(cause => throw new FerroException(s"Ferro cannot run here: $cause"))
+
+  private val host = new Host(plan, inputs, task)
+  private var handle = Native.open(plan.id, plan.bytes, host)
+  private var pending: Option[(Int, Array[Byte])] = None
+  task.foreach(_.addTaskCompletionListener[Unit](_ => close()))
+
+  override def hasNext: Boolean = synchronized {
+    if (pending.isEmpty && handle != 0) {
+      try pending = Option(Native.next(handle)).map(Native.partition(handle) -> _)
+      catch { case _: LongOverflow => MathUtils.addExact(Long.MaxValue, 1L) }
+      finally if (pending.isEmpty) close()
+    }
+    pending.nonEmpty
+  }
+
+  override def next(): (Int, Array[Byte]) = synchronized {
+    if (!hasNext) throw new NoSuchElementException
+    try pending.get
+    finally pending = None
+  }
+
+  private def close(): Unit = synchronized {
+    if (handle != 0) {
+      val open = handle
+      handle = 0
+      try report(Native.close(open))
+      finally host.close()
+    }
+  }
+
+  private def report(counts: Array[Long]): Unit =
+    plan.slots.iterator.zip(counts.grouped(MetricSlot.Native.size)).foreach { case (slot, values) =>
+      def count(name: String) = values(MetricSlot.Native.indexOf(name))
+      // A union's other branches did not run, and must not pull down the minimum in the UI.
+      if (values.exists(_ != 0)) {
+        MetricSlot.Native.foreach(name => slot.metrics.get(name).foreach(_.add(count(name))))
+      }
+      task.foreach { task =>
+        Tasks.countMemory(task, count(MetricSlot.PeakMemory), count(MetricSlot.Spill))
+        slot.role match {
+          case MetricSlot.Scan => Tasks.countInput(task, count(MetricSlot.Rows), count(MetricSlot.Bytes))
+          case MetricSlot.ShuffleWrite => Tasks.countShuffled(task, count(MetricSlot.Rows))
+          case MetricSlot.Operator =>
+        }
+      }
+    }
+}

@@ -1,0 +1,49 @@
+package dev.ferro.bridge
+
+import scala.util.control.NonFatal
+
+import org.apache.spark.TaskKilledException
+import org.apache.spark.sql.catalyst.expressions.{Expression, UnsafeProjection, UnsafeRow}
+import org.apache.spark.sql.execution.metric.SQLMetric
+
+/**
+ * A Catalyst expression that the engine calls a batch at a time.
+ *
+ * @param bound
+ *   reads a row of only the columns that it needs
+ * @param partitionIndex
+ *   the input that holds its operator's partition index, if that matters
+ */
+final case class JvmExpression(
+    bound: Expression,
+    arguments: Int,
+    partitionIndex: Option[Int],
+    rowsEvaluated: Option[SQLMetric]) {
+
+  /** One task's use of the expression. */
+  final class Evaluator(index: Int) {
+    private val projection = UnsafeProjection.create(Seq(bound))
+    projection.initialize(index)
+    private val results = new RowChunks.Builder
+    private val nullResult = UnsafeRow.createFromByteArray(16, 1)
+    nullResult.setNullAt(0)
+
+    /** The results, and for each row up to the last that failed, what it threw or else null. */
+    def apply(chunk: Array[Byte]): (Array[Byte], Array[Throwable]) = {
+      val failures = Array.newBuilder[Throwable]
+      var rows, recorded = 0
+      RowChunks.decode(Iterator(chunk), arguments).foreach { row =>
+        try results.add(projection(row))
+        catch {
+          case NonFatal(failure) if !failure.isInstanceOf[TaskKilledException] =>
+            failures ++= new Array[Throwable](rows - recorded) += failure
+            recorded = rows + 1
+            results.add(nullResult)
+        }
+        rows += 1
+      }
+      rowsEvaluated.foreach(_.add(rows.toLong))
+      (results.finish(), failures.result())
+    }
+  }
+}

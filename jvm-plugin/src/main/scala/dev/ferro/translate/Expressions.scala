@@ -1,0 +1,154 @@
+package dev.ferro.translate
+
+import scala.util.Try
+
+import io.substrait.proto.{Expression => Rex, FunctionArgument, FunctionOption, SortField}
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.execution.{ExecSubqueryExpression, InSubqueryExec, ScalarSubquery}
+
+/** Translates expressions over one input. Their subqueries must have finished. */
+final class Expressions(stage: Stage, input: Seq[Attribute]) extends PredicateHelper {
+  import Expressions._
+
+  private val ordinals = new AttributeSeq(input)
+
+  /** The native form of an expression, backed by the JVM's for whatever that cannot do. */
+  def apply(expression: Expression): Rex = withResults(expression) match {
+    case Alias(child, _) => apply(child)
+    case e if !e.deterministic || form(e) == OnJvm => jvm(e)
+    case e @ (_: Attribute | _: Literal) => native(e, depth = 0)
+    case e => stage.function("guarded", Seq(native(e, depth = 0), jvm(e)), e)
+  }
+
+  /** A filter's conjuncts, in the order in which Spark's generated code tests them. */
+  def conjuncts(condition: Expression): Rex = {
+    val all = Functions.call(condition).filter(_.name == "and").fold(Seq(condition))(_.arguments)
+    val (notNull, others) = all.partition {
+      case IsNotNull(child) => isNullIntolerant(child)
+      case _ => false
+    }
+    var unchecked = AttributeSet(notNull)
+    val tested = others.flatMap { conjunct =>
+      val checks = conjunct.references.intersect(unchecked)
+      unchecked --= checks
+      checks.toSeq.map(IsNotNull(_)) :+ conjunct
+    }
+    val ordered = tested ++ notNull.filter(_.children.head match {
+      case column: Attribute => unchecked.contains(column)
+      case _ => true
+    })
+    stage.function("and", ordered.map(apply), condition)
+  }
+
+  def ordinal(attribute: Attribute): Int = {
+    val found = ordinals.indexOf(attribute.exprId)
+    require(found >= 0, s"$attribute is not among ${input.mkString(", ")}")
+    found
+  }
+
+  private def native(expression: Expression, depth: Int): Rex = {
+    def child(e: Expression) = native(e, depth + 1)
+    (if (depth < MaxDepth) form(expression) else OnJvm) match {
+      case Column(attribute) => column(ordinal(attribute))
+      case Constant(literal) => Types.literal(literal)
+      case Function(call) => stage.function(call.name, call.arguments.map(child), expression, call.mode)
+      case Branches(CaseWhen(branches, otherwise)) =>
+        val result = Rex.IfThen.newBuilder.setElse(child(otherwise.getOrElse(Literal.create(None.orNull, expression.dataType))))
+        branches.foreach { case (condition, value) =>
+          result.addIfs(Rex.IfThen.IfClause.newBuilder.setIf(child(condition)).setThen(child(value)))
+        }
+        Rex.newBuilder.setIfThen(result).build
+      case OnJvm => jvm(expression)
+    }
+  }
+
+  private def jvm(expression: Expression): Rex = {
+    val columns = expression.collect { case a: AttributeReference if ordinals.indexOf(a.exprId) >= 0 => ordinal(a) }.distinct
+    val bound = expression.transform {
+      case a: AttributeReference => BoundReference(columns.indexOf(ordinal(a)), a.dataType, nullable = true)
+    }
+    val id = stage.jvmExpression(bound, columns.size)
+    stage.function("jvm", Types.literal(Literal(id)) +: columns.map(column), expression)
+  }
+}
+
+object Expressions {
+
+  /** Deeper parts of an expression run on the JVM, which bounds the engine's recursion. */
+  private val MaxDepth = 48
+
+  private sealed trait Form
+  private final case class Column(attribute: Attribute) extends Form
+  private final case class Constant(literal: Literal) extends Form
+  private final case class Function(call: Call) extends Form
+  private final case class Branches(expression: CaseWhen) extends Form
+  private case object OnJvm extends Form
+
+  private def form(expression: Expression): Form = Functions.equivalent.lift(expression).map(form).getOrElse {
+    expression match {
+      case attribute: Attribute => Column(attribute)
+      case literal: Literal => if (Types.isExpressible(literal)) Constant(literal) else OnJvm
+      case _ if !expression.children.forall(child => Types.isCarried(child.dataType)) => OnJvm
+      case branches: CaseWhen => Branches(branches)
+      case _ => Functions.call(expression).fold[Form](OnJvm)(Function(_))
+    }
+  }
+
+  /** The parts of an expression that have no native form. */
+  def jvmParts(expression: Expression): Seq[Expression] = expression match {
+    case _: WindowFrame | _: SpecialFrameBoundary => Nil
+    case _: Unevaluable | _: aggregate.AggregateFunction | _: ExecSubqueryExpression | _: BloomFilterMightContain =>
+      expression.children.flatMap(jvmParts)
+    case GetStructField(_: ScalarSubquery, _, _) => Nil
+    case Alias(child, _) => jvmParts(child)
+    case _ if !expression.deterministic => Seq(expression)
+    case _ =>
+      form(expression) match {
+        case Function(call) => call.arguments.flatMap(jvmParts)
+        case Branches(branches) => branches.children.flatMap(jvmParts)
+        case OnJvm => Seq(expression)
+        case _ => Nil
+      }
+  }
+
+  /** Puts subqueries' results in their places, and folds what then is constant and does not fail. */
+  private def withResults(expression: Expression): Expression =
+    if (!ExecSubqueryExpression.hasSubquery(expression)) expression
+    else {
+      expression.transformUp {
+        case scalar: ScalarSubquery => Literal(scalar.eval(EmptyRow), scalar.dataType)
+        case in: InSubqueryExec => InSet(in.child, in.values().get.toSet)
+        case e @ GetStructField(_: Literal, _, _) => Literal(e.eval(EmptyRow), e.dataType)
+        case e if e.foldable && e.children.nonEmpty => Try(Literal(e.eval(EmptyRow), e.dataType)).getOrElse(e)
+      }
+    }
+
+  def field(ordinal: Int): Rex.FieldReference = {
+    val segment = Rex.ReferenceSegment.newBuilder.setStructField(Rex.ReferenceSegment.StructField.newBuilder.setField(ordinal))
+    Rex.FieldReference.newBuilder.setDirectReference(segment).setRootReference(Rex.FieldReference.RootReference.newBuilder).build
+  }
+
+  def column(ordinal: Int): Rex = Rex.newBuilder.setSelection(field(ordinal)).build
+
+  def argument(value: Rex): FunctionArgument = FunctionArgument.newBuilder.setValue(value).build
+
+  def modeOption(mode: EvalMode.Value): FunctionOption =
+    FunctionOption.newBuilder.setName("mode").addPreference(mode.toString).build
+
+  def sortField(order: SortOrder, ordinal: Int): SortField = {
+    val direction = (order.direction, order.nullOrdering) match {
+      case (Ascending, NullsFirst) => SortField.SortDirection.SORT_DIRECTION_ASC_NULLS_FIRST
+      case (Ascending, _) => SortField.SortDirection.SORT_DIRECTION_ASC_NULLS_LAST
+      case (_, NullsFirst) => SortField.SortDirection.SORT_DIRECTION_DESC_NULLS_FIRST
+      case _ => SortField.SortDirection.SORT_DIRECTION_DESC_NULLS_LAST
+    }
+    SortField.newBuilder.setExpr(column(ordinal)).setDirection(direction).build
+  }
+
+  def sortKey(order: SortOrder, ordinal: Int): dev.ferro.proto.SortKey =
+    dev.ferro.proto.SortKey.newBuilder
+      .setColumn(ordinal)
+      .setDescending(order.direction == Descending)
+      .setNullsFirst(order.nullOrdering == NullsFirst)
+      .build
+}

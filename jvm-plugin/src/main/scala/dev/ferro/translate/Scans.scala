@@ -1,0 +1,71 @@
+package dev.ferro.translate
+
+import dev.ferro.bridge.MetricSlot
+import dev.ferro.exec.SplitsRDD
+import dev.ferro.proto.ParquetScan
+import io.substrait.proto.Rel
+import org.apache.spark.sql.catalyst.FileSourceOptions
+import org.apache.spark.sql.catalyst.expressions.{AttributeSet, Expression}
+import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap
+import org.apache.spark.sql.execution.FileSourceScanExec
+import org.apache.spark.sql.execution.datasources.parquet.{ParquetFileFormat, ParquetOptions, ParquetUtils}
+import org.apache.spark.sql.execution.metric.SQLMetric
+import org.apache.spark.sql.types.NullType
+
+/** Parquet scans. What only a file's footer can show, the engine hands to Spark split by split. */
+object Scans {
+  def obstacle(scan: FileSourceScanExec): Option[String] = {
+    val (relation, fields, conf) = (scan.relation, scan.requiredSchema, scan.conf)
+    def hadoopOption(key: String) =
+      relation.options.contains(key) || conf.contains(key) ||
+        Option(scan.session.sparkContext.hadoopConfiguration.get(key)).nonEmpty
+    // Delta's format is a subclass, which applies deletion vectors and maps columns.
+    if (relation.fileFormat.getClass != classOf[ParquetFileFormat]) {
+      Some(s"only Parquet is read natively, and this is ${relation.fileFormat.getClass.getSimpleName}")
+    } else if (
+      scan.output.size != fields.size + relation.partitionSchema.size ||
+      fields.fieldNames.contains(ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME)
+    ) {
+      Some("it reads the _metadata column")
+    } else if (new FileSourceOptions(CaseInsensitiveMap(relation.options)).ignoreCorruptFiles) {
+      Some("ignoreCorruptFiles is set")
+    } else if (conf.parquetFieldIdReadEnabled && ParquetUtils.hasFieldIds(fields)) {
+      Some("it matches columns by field id")
+    } else if (hadoopOption("parquet.crypto.factory.class")) {
+      Some("Parquet encryption is configured")
+    } else {
+      fields.collectFirst {
+        case field if !Types.isComparable(field.dataType) || field.dataType == NullType =>
+          s"column ${field.name} has the type ${field.dataType.sql}"
+        case field if field.metadata.contains("EXISTS_DEFAULT") => s"column ${field.name} has a default value"
+      }
+    }
+  }
+
+  def apply(
+      scan: FileSourceScanExec,
+      metrics: Map[String, SQLMetric],
+      stage: Stage,
+      condition: Option[Expression],
+      needed: Option[AttributeSet]): Relation = {
+    val id = stage.newInput()
+    val options = new ParquetOptions(scan.relation.options, scan.conf)
+    def isCorrected(mode: Any) = mode.toString.equalsIgnoreCase("CORRECTED")
+    val table = ParquetScan.newBuilder
+      .setSplits(id)
+      .setMetricSlot(stage.slot(metrics, MetricSlot.Scan))
+      .setFields(scan.requiredSchema.size)
+      .setCaseSensitive(scan.conf.caseSensitiveAnalysis)
+      .setDatetimeCorrected(isCorrected(options.datetimeRebaseModeInRead))
+      .setInt96Corrected(isCorrected(options.int96RebaseModeInRead) && !scan.conf.isParquetINT96TimestampConversion)
+    val names = scan.requiredSchema.fieldNames ++ scan.relation.partitionSchema.fieldNames
+    val read = Relation.read(scan.output.zip(names).map { case (column, name) => column.withName(name) })(_.setScan(table))
+    condition.foreach(e => read.setFilter(new Expressions(stage, scan.output).conjuncts(e)))
+    val kept = scan.output.indices.filter(column => needed.forall(_.contains(scan.output(column))))
+    Relation(
+      stage,
+      common => Rel.newBuilder.setRead(read.setCommon(Relation.emit(common, kept))),
+      kept.map(scan.output),
+      Some(SplitsRDD(scan, id, stage.batchSize)))
+  }
+}

@@ -1,0 +1,67 @@
+package org.apache.spark.sql.ferro
+
+import java.util.Locale
+
+import dev.ferro.Availability
+import org.apache.spark.internal.config.{ConfigBuilder, ConfigEntry}
+import org.apache.spark.network.util.ByteUnit
+import org.apache.spark.sql.internal.SQLConf
+
+/** Every setting. They are Spark's own kind of entry, so a wrong value is refused when it is set. */
+object FerroConf {
+  private var entries = Vector.empty[ConfigEntry[_]]
+
+  /** A second class loader in one JVM finds the entry already there. */
+  private def declare[T](key: String)(build: ConfigBuilder => ConfigEntry[T]): ConfigEntry[T] = {
+    val known = Option(ConfigEntry.findEntry(key)).map(_.asInstanceOf[ConfigEntry[T]])
+    val entry = known.getOrElse(build(SQLConf.buildConf(key)))
+    entries :+= entry
+    entry
+  }
+
+  private def switch(key: String, doc: String) = declare(key) {
+    _.doc(doc).stringConf
+      .transform(_.trim.toLowerCase(Locale.ROOT))
+      .checkValues(Set("native", "default"))
+      .createWithDefault("native")
+  }
+
+  private val Runtime = switch(
+    "spark.ferro.runtime",
+    "`native` runs queries on Ferro, and `default` on plain Spark. It may change between queries.")
+
+  private val LightningRuntime = switch(
+    "spark.dataproc.lightningEngine.runtime",
+    "The same switch by another name. Ferro is off while either says `default`.")
+
+  private val BatchSize = declare("spark.ferro.batchSize") {
+    _.doc("The rows in a batch, from 1 to 32768.").intConf
+      .checkValue(size => size >= 1 && size <= 32768, "The batch size must be from 1 to 32768.")
+      .createWithDefault(4096)
+  }
+
+  private val TaskMemoryLimit = declare("spark.ferro.memory.taskLimit") {
+    _.doc("Operators spill when a task would hold more than this, even if Spark would grant it.")
+      .bytesConf(ByteUnit.BYTE)
+      .createOptional
+  }
+
+  /** Makes the entries known to Spark. */
+  def register(): Unit = ()
+
+  def isEnabled(conf: SQLConf): Boolean =
+    Availability.isAvailable && Seq(Runtime, LightningRuntime).forall(conf.getConf(_) == "native")
+
+  def batchSize(conf: SQLConf): Int = conf.getConf(BatchSize)
+
+  def taskMemoryLimit(conf: SQLConf): Long = conf.getConf(TaskMemoryLimit).getOrElse(Long.MaxValue)
+
+  /** The table in `docs/configuration.md`. */
+  def reference: String = {
+    val rows = entries.map { entry =>
+      val default = entry.defaultValueString.replace(ConfigEntry.UNDEFINED, "none")
+      s"| `${entry.key}` | $default | ${entry.doc} |"
+    }
+    ("| Setting | Default | Meaning |" +: "|---|---|---|" +: rows).mkString("\n")
+  }
+}

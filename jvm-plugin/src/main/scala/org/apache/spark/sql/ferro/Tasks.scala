@@ -1,0 +1,42 @@
+package org.apache.spark.sql.ferro
+
+import scala.reflect.ClassTag
+
+import org.apache.spark.TaskContext
+import org.apache.spark.rdd.{MapPartitionsRDD, RDD, ZippedPartitionsRDD2}
+import org.apache.spark.util.random.XORShiftRandom
+
+/** The parts of tasks and RDDs that Spark opens only to its own packages. */
+object Tasks {
+  def checkCancelled(task: TaskContext): Unit = task.killTaskIfInterrupted()
+
+  def countInput(task: TaskContext, rows: Long, bytes: Long): Unit = {
+    task.taskMetrics().inputMetrics.incRecordsRead(rows)
+    task.taskMetrics().inputMetrics.incBytesRead(bytes)
+  }
+
+  def countShuffled(task: TaskContext, rows: Long): Unit =
+    task.taskMetrics().shuffleWriteMetrics.incRecordsWritten(rows)
+
+  def countMemory(task: TaskContext, peak: Long, spilled: Long): Unit = {
+    task.taskMetrics().incPeakExecutionMemory(peak)
+    task.taskMetrics().incDiskBytesSpilled(spilled)
+  }
+
+  /** The partition at which Spark's round robin starts in a map task. */
+  def firstTurn(task: TaskContext, partitions: Int): Int =
+    (new XORShiftRandom(task.partitionId().toLong).nextInt(partitions) + 1) % partitions
+
+  /** As `mapPartitionsWithIndex`, without the milliseconds that cleaning a closure takes. */
+  def map[A: ClassTag, B: ClassTag](rdd: RDD[A], orderSensitive: Boolean = false)(
+      f: (Int, Iterator[A]) => Iterator[B]): RDD[B] =
+    new MapPartitionsRDD[B, A](rdd, (_, index, items) => f(index, items), isOrderSensitive = orderSensitive)
+
+  /** Merges partitions that hold one map each. */
+  def zip[K, V](left: RDD[Map[K, V]], right: RDD[Map[K, V]]): RDD[Map[K, V]] =
+    new ZippedPartitionsRDD2[Map[K, V], Map[K, V], Map[K, V]](
+      left.context,
+      (a, b) => Iterator(a.next() ++ b.next()),
+      left,
+      right)
+}

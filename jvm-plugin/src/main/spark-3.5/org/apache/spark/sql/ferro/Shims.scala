@@ -1,0 +1,28 @@
+package org.apache.spark.sql.ferro
+
+import org.apache.spark.{Partition, ShuffleDependency, TaskContext}
+import org.apache.spark.rdd.RDD
+import org.apache.spark.scheduler.MapStatus
+import org.apache.spark.sql.catalyst.expressions.{EvalMode, Expression, TimeAdd}
+import org.apache.spark.sql.execution.metric.SQLMetric
+
+/** What differs in Spark 3.5. */
+object Shims {
+  def addInterval(timestamp: Expression, interval: Expression, zone: String): Expression =
+    TimeAdd(timestamp, interval, Some(zone))
+
+  /** The mode that an expression captured when it was made. */
+  def evalMode(expression: Expression): Option[EvalMode.Value] =
+    expression.productIterator.collectFirst { case mode: EvalMode.Value @unchecked => mode }
+}
+
+private final class FrameWriteProcessor(direct: Boolean, metrics: Map[String, SQLMetric]) extends FrameWriter(metrics) {
+  override def write(
+      rdd: RDD[_],
+      shuffle: ShuffleDependency[_, _, _],
+      mapId: Long,
+      task: TaskContext,
+      partition: Partition): MapStatus =
+    if (direct) writeFile(rdd.iterator(partition, task), shuffle, mapId, task)
+    else super.write(rdd, shuffle, mapId, task, partition)
+}

@@ -1,0 +1,30 @@
+package org.apache.spark.sql.ferro
+
+import org.apache.spark.{ShuffleDependency, TaskContext}
+import org.apache.spark.scheduler.MapStatus
+import org.apache.spark.sql.catalyst.expressions.{EvalMode, Expression, NumericEvalContext, TimestampAddInterval}
+import org.apache.spark.sql.execution.metric.SQLMetric
+
+/** What differs in Spark 4.1. */
+object Shims {
+  def addInterval(timestamp: Expression, interval: Expression, zone: String): Expression =
+    TimestampAddInterval(timestamp, interval, Some(zone))
+
+  /** The mode that an expression captured when it was made. */
+  def evalMode(expression: Expression): Option[EvalMode.Value] =
+    expression.productIterator.collectFirst {
+      case context: NumericEvalContext => context.evalMode
+      case mode: EvalMode.Value @unchecked => mode
+    }
+}
+
+private final class FrameWriteProcessor(direct: Boolean, metrics: Map[String, SQLMetric]) extends FrameWriter(metrics) {
+  override def write(
+      records: Iterator[_],
+      shuffle: ShuffleDependency[_, _, _],
+      mapId: Long,
+      mapIndex: Int,
+      task: TaskContext): MapStatus =
+    if (direct) writeFile(records, shuffle, mapId, task)
+    else super.write(records, shuffle, mapId, mapIndex, task)
+}

@@ -1,0 +1,216 @@
+//! The hash aggregate. It always gives Spark's own buffers, so either half of an aggregation may
+//! run on the JVM; a final result is an ordinary projection of them.
+
+mod fold;
+mod functions;
+
+use ferro_expr::Expr;
+use ferro_vector::selection::gather;
+use ferro_vector::{Batch, DataType, Result, Vector};
+
+use crate::hash_table::{KeyTable, Nulls};
+use crate::node::{flat_map, from_fn, holding};
+use crate::partitioner::{MAX_LEVEL, Partitioner};
+use crate::{Context, KeyFilter, Node, Operator, Stream};
+use fold::Accumulator;
+pub use fold::Function;
+pub use functions::bind;
+
+/// A partial aggregate gives up if, after so many rows, its groups are above this share of them.
+/// Keys that are still nearly all new at the first check number in the millions.
+const GIVE_UP: [(usize, f64); 2] = [(1 << 17, 0.985), (1 << 20, 0.8)];
+
+pub struct Aggregate {
+    input: Node,
+    keys: Vec<Expr>,
+    measures: Vec<Measure>,
+    /// Whether a later stage merges the output, so that a key may be given more than once.
+    partial: bool,
+    /// The output's types, and the positions of its keys.
+    types: Vec<DataType>,
+    key_columns: Vec<usize>,
+}
+
+pub struct Measure {
+    pub function: Box<dyn Function>,
+    /// One value to add, or the columns of a buffer to merge.
+    pub arguments: Vec<Expr>,
+    pub merges: bool,
+    pub filter: Option<Expr>,
+}
+
+impl Aggregate {
+    pub fn node(input: Node, keys: Vec<Expr>, measures: Vec<Measure>, partial: bool) -> Node {
+        let buffers = measures.iter().flat_map(|measure| measure.function.buffer_types());
+        let types: Vec<_> = keys.iter().map(Expr::data_type).chain(buffers).collect();
+        let key_columns = (0..keys.len()).collect();
+        Node::new(Self { input, keys, measures, partial, types: types.clone(), key_columns }, types)
+    }
+
+    /// Emits what it has when memory runs out, and passes rows through once grouping does not pay.
+    fn streaming<'a>(&'a self, cx: Context<'a>, mut input: Stream<'a>) -> Stream<'a> {
+        let mut reservation = cx.reservation();
+        let mut grouping = true;
+        let rounds = from_fn(move || {
+            reservation.free();
+            let mut groups = Groups::new(self);
+            let mut rows = 0;
+            while let Some(batch) = input.next().transpose()? {
+                if !grouping {
+                    return Ok(Some(Box::new([groups.pass_through(cx, &batch)].into_iter()) as Stream));
+                }
+                groups.add(cx, &batch)?;
+                rows += batch.len;
+                let full = !reservation.try_hold(groups.size())?;
+                let share = groups.table.len() as f64 / rows as f64;
+                let due = |check: usize| (rows - batch.len..rows).contains(&check);
+                grouping = !GIVE_UP.iter().any(|&(check, most)| (full || due(check)) && share > most);
+                if full || !grouping {
+                    break;
+                }
+            }
+            Ok((rows > 0).then(|| groups.into_batches(cx)))
+        });
+        flat_map(rounds, Ok)
+    }
+
+    /// Spills buffers by the hash of their keys when memory runs out, and merges each file alone.
+    fn complete<'a>(&'a self, cx: Context<'a>, input: Stream<'a>, level: usize) -> Result<Stream<'a>> {
+        let mut reservation = cx.reservation();
+        let mut groups = Groups::new(self);
+        let mut spilled: Option<Partitioner> = None;
+        for batch in input {
+            if level == 0 { groups.add(cx, &batch?)? } else { groups.merge(&batch?) }
+            if !reservation.try_hold(groups.size())? && groups.table.len() > 1 && level < MAX_LEVEL {
+                let files = spilled.get_or_insert_with(|| Partitioner::new(cx, &self.key_columns, level));
+                let full = std::mem::replace(&mut groups, Groups::new(self));
+                full.into_batches(cx).try_for_each(|batch| files.write(&batch?))?;
+                reservation.free();
+            }
+        }
+        let Some(mut files) = spilled else {
+            return Ok(holding(reservation, groups.into_batches(cx)));
+        };
+        groups.into_batches(cx).try_for_each(|batch| files.write(&batch?))?;
+        Ok(flat_map(files.finish().into_iter().flatten().map(Ok), move |file| {
+            self.complete(cx, Box::new(file.into_batches(&self.types, cx.batch_size)?), level + 1)
+        }))
+    }
+}
+
+impl Operator for Aggregate {
+    fn open<'a>(&'a self, cx: Context<'a>, filters: Vec<KeyFilter>) -> Result<Stream<'a>> {
+        // Dropping whole groups early is safe unless one of them would have raised.
+        let mut arguments = self.measures.iter().flat_map(|m| m.arguments.iter().chain(&m.filter));
+        let may_raise = arguments.any(Expr::may_raise)
+            || self.keys.iter().any(Expr::may_raise)
+            || self.measures.iter().any(|measure| measure.function.may_raise());
+        let key = |column: usize| self.keys.get(column).filter(|_| !may_raise)?.as_column();
+        let input = self.input.stream(cx, KeyFilter::through(&filters, key));
+        if self.partial && !self.keys.is_empty() {
+            Ok(self.streaming(cx, input))
+        } else {
+            self.complete(cx, input, 0)
+        }
+    }
+}
+
+/// The groups met so far, and their buffers.
+struct Groups<'a> {
+    aggregate: &'a Aggregate,
+    table: KeyTable,
+    accumulators: Vec<Box<dyn Accumulator + 'a>>,
+}
+
+impl<'a> Groups<'a> {
+    fn new(aggregate: &'a Aggregate) -> Self {
+        let mut table = KeyTable::new(&aggregate.types[..aggregate.keys.len()], Nulls::Equal);
+        let mut accumulators: Vec<_> = aggregate.measures.iter().map(|m| m.function.accumulator()).collect();
+        if aggregate.keys.is_empty() {
+            table.insert(&[], 1);
+            accumulators.iter_mut().for_each(|accumulator| accumulator.resize(1));
+        }
+        Self { aggregate, table, accumulators }
+    }
+
+    fn size(&self) -> usize {
+        self.table.size() + self.accumulators.iter().map(|a| a.size()).sum::<usize>()
+    }
+
+    /// Each row's group, or `None` where there is only one.
+    fn assign(&mut self, keys: &[Vector], len: usize) -> Option<Vec<u32>> {
+        let ids = (!keys.is_empty()).then(|| self.table.insert(keys, len))?;
+        self.accumulators.iter_mut().for_each(|accumulator| accumulator.resize(self.table.len()));
+        Some(ids)
+    }
+
+    fn add(&mut self, cx: Context, batch: &Batch) -> Result<()> {
+        let ids = self.assign(&evaluate(cx, &self.aggregate.keys, batch)?.columns, batch.len);
+        self.accumulate(cx, batch, ids.as_deref())
+    }
+
+    fn accumulate(&mut self, cx: Context, batch: &Batch, ids: Option<&[u32]>) -> Result<()> {
+        for (measure, accumulator) in self.aggregate.measures.iter().zip(&mut self.accumulators) {
+            let mut apply = |batch: &Batch, ids: Option<&[u32]>| {
+                let arguments = evaluate(cx, &measure.arguments, batch)?;
+                match measure.merges {
+                    true => accumulator.merge(ids, &arguments.flatten()),
+                    false => accumulator.update(ids, &arguments.columns[0]),
+                }
+                Ok(())
+            };
+            let Some(filter) = &measure.filter else {
+                apply(batch, ids)?;
+                continue;
+            };
+            let selected = cx.evaluator.select(filter, batch)?;
+            selected.failure.map_or(Ok(()), Err)?;
+            if !selected.rows.is_empty() {
+                let ids = ids.map(|ids| gather(ids, &selected.rows));
+                apply(&batch.clone().select(selected.rows), ids.as_deref())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Merges a batch of this operator's own output.
+    fn merge(&mut self, batch: &Batch) {
+        let mut column = self.aggregate.keys.len();
+        let ids = self.assign(&batch.columns[..column], batch.len);
+        let arrays = batch.flatten();
+        for (measure, accumulator) in self.aggregate.measures.iter().zip(&mut self.accumulators) {
+            accumulator.merge(ids.as_deref(), &arrays[column..]);
+            column += measure.function.buffer_types().len();
+        }
+    }
+
+    /// Makes each row a group of its own.
+    fn pass_through(mut self, cx: Context, batch: &Batch) -> Result<Batch> {
+        let mut output = evaluate(cx, &self.aggregate.keys, batch)?;
+        self.accumulators.iter_mut().for_each(|accumulator| accumulator.resize(batch.len));
+        self.accumulate(cx, batch, Some(&(0..batch.len as u32).collect::<Vec<_>>()))?;
+        for accumulator in &self.accumulators {
+            output.columns.extend(accumulator.buffers(0..batch.len)?.into_iter().map(Vector::from));
+        }
+        Ok(output)
+    }
+
+    fn into_batches(self, cx: Context<'a>) -> Stream<'a> {
+        let len = self.table.len();
+        let keys = self.table.into_keys();
+        Box::new((0..len).step_by(cx.batch_size).map(move |start| {
+            let ids = start..len.min(start + cx.batch_size);
+            let mut columns = keys(ids.clone());
+            for accumulator in &self.accumulators {
+                columns.extend(accumulator.buffers(ids.clone())?.into_iter().map(Vector::from));
+            }
+            Ok(Batch::new(columns, ids.len()))
+        }))
+    }
+}
+
+/// Evaluates expressions whose every value is consumed.
+fn evaluate(cx: Context, expressions: &[Expr], batch: &Batch) -> Result<Batch> {
+    let values = cx.evaluator.project(expressions, batch)?;
+    values.first_failure().map_or(Ok(values), |(_, error)| Err(error))
+}

@@ -1,0 +1,28 @@
+//! The operators. Each is an immutable description that opens into a stream of batches, and all
+//! that changes belongs to that stream. Streams pull from one another on the task's thread.
+
+pub mod aggregate;
+mod conjunction;
+pub mod exchange;
+pub mod expand;
+pub mod filter;
+pub mod hash_table;
+pub mod input;
+pub mod join;
+mod key_filter;
+pub mod limit;
+mod node;
+pub mod ordering;
+mod partitioner;
+pub mod project;
+pub mod range;
+pub mod sample;
+pub mod scan;
+pub mod sort;
+mod task;
+pub mod union;
+pub mod window;
+
+pub use key_filter::KeyFilter;
+pub use node::{Node, Operator, Stream};
+pub use task::{Context, Metric, Settings, Task};

@@ -1,0 +1,207 @@
+//! The Parquet scan. It skips row groups by their statistics, and decodes a column only for the
+//! rows that have passed the predicates so far.
+
+use std::iter;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use ferro_expr::{Accepts, Expr, Statistics};
+use ferro_io::parquet::{Field, ParquetFile, ReadOptions, RowGroup};
+use ferro_io::{MAX_BATCH_BYTES, rows};
+use ferro_memory::{FileSplit, InputId};
+use ferro_vector::{ArrayRef, Batch, DataType, Error, Indices, Result, Vector};
+
+use crate::conjunction::Conjunction;
+use crate::input::read_rows;
+use crate::node::from_fn;
+use crate::{Context, KeyFilter, Metric, Operator, Stream, filter};
+
+pub struct Scan {
+    pub splits: InputId,
+    /// Counts the rows before the predicates.
+    pub slot: Option<usize>,
+    pub fields: Vec<Field>,
+    /// The types of the fields, then those of the partition columns.
+    pub types: Vec<DataType>,
+    pub options: ReadOptions,
+    pub predicates: Vec<Expr>,
+    pub output: Vec<usize>,
+}
+
+impl Operator for Scan {
+    fn open<'a>(&'a self, cx: Context<'a>, filters: Vec<KeyFilter>) -> Result<Stream<'a>> {
+        let cx = cx.at(self.slot);
+        let filters = KeyFilter::through(&filters, |column| Some(self.output[column]));
+        let optional = filters.iter().map(|filter| filter.predicate(self.types[filter.column]));
+        let mut wanted = vec![false; self.types.len()];
+        self.output.iter().for_each(|&column| wanted[column] = true);
+        let mut reader = Reader {
+            scan: self,
+            cx,
+            conjunction: Conjunction::new(&self.predicates, optional.collect()),
+            wanted,
+            splits: cx.host.splits(self.splits)?.into_iter().enumerate(),
+            current: Current::None,
+            failure: None,
+        };
+        Ok(from_fn(move || cx.timed(|| reader.next())))
+    }
+}
+
+struct Reader<'a> {
+    scan: &'a Scan,
+    cx: Context<'a>,
+    conjunction: Conjunction,
+    wanted: Vec<bool>,
+    splits: iter::Enumerate<std::vec::IntoIter<FileSplit>>,
+    current: Current<'a>,
+    failure: Option<Error>,
+}
+
+enum Current<'a> {
+    None,
+    Native(Box<Split<'a>>),
+    Spark(Stream<'a>),
+}
+
+struct Split<'a> {
+    number: usize,
+    path: String,
+    file: ParquetFile<'a>,
+    /// For each column, its one value if it is a partition column or the file lacks it.
+    constants: Vec<ArrayRef>,
+    next_group: usize,
+    group: Option<RowGroup>,
+    next_row: usize,
+    emitted: bool,
+}
+
+impl<'a> Reader<'a> {
+    fn next(&mut self) -> Result<Option<Batch>> {
+        loop {
+            if let Some(failure) = self.failure.take() {
+                return Err(failure);
+            }
+            match std::mem::replace(&mut self.current, Current::None) {
+                Current::None => {
+                    let Some((number, split)) = self.splits.next() else { return Ok(None) };
+                    self.current = match contain(|| self.open(number, split)) {
+                        Ok(split) => Current::Native(split.into()),
+                        Err(_) => Current::Spark(self.hand_over(number)?),
+                    };
+                }
+                Current::Spark(mut batches) => {
+                    if let Some(batch) = batches.next().transpose()? {
+                        self.current = Current::Spark(batches);
+                        return Ok(Some(batch));
+                    }
+                }
+                Current::Native(mut split) => match contain(|| self.read(&mut split)) {
+                    Ok(None) => {}
+                    Ok(Some(batch)) => {
+                        split.emitted |= batch.len > 0;
+                        self.current = Current::Native(split);
+                        return Ok(Some(batch));
+                    }
+                    Err(_) if !split.emitted => {
+                        self.current = Current::Spark(self.hand_over(split.number)?);
+                    }
+                    Err(error) => {
+                        // Too late for Spark's rows, but not for its error.
+                        self.hand_over(split.number)?.try_for_each(|batch| batch.map(drop))?;
+                        let Error::Invalid(cause) = error else { return Err(error) };
+                        return Err(Error::invalid(format!("cannot read {}: {cause}", split.path)));
+                    }
+                },
+            }
+        }
+    }
+
+    /// Spark reads a split that this scan cannot, and gives its own rows or its own error.
+    fn hand_over(&self, split: usize) -> Result<Stream<'a>> {
+        let (cx, scan) = (self.cx, self.scan);
+        cx.count(Metric::SplitsReadBySpark, 1);
+        let batches = read_rows(cx, cx.host.read_split(scan.splits, split)?, &scan.types);
+        let batches = batches.inspect(move |b| cx.count(Metric::Rows, b.as_ref().map_or(0, |b| b.len)));
+        let batches = filter::apply(cx, Box::new(batches), &scan.predicates);
+        Ok(Box::new(batches.map(|batch| Ok(batch?.project(&scan.output)))))
+    }
+
+    fn open(&self, number: usize, split: FileSplit) -> Result<Split<'a>> {
+        let (host, scan) = (self.cx.host, self.scan);
+        let fetch = Box::new(move |offset, len| host.read_file(scan.splits, number, offset, len));
+        let file = ParquetFile::open(&split, fetch, &scan.fields, &scan.options)?;
+        let (field_types, partition_types) = scan.types.split_at(scan.fields.len());
+        let nulls = field_types.iter().map(|&data_type| Vector::null(data_type, 1).flatten());
+        let partition_values = rows::decode(&split.partition_values, partition_types).flatten();
+        Ok(Split {
+            number,
+            path: split.path,
+            file,
+            constants: nulls.chain(partition_values).collect(),
+            next_group: 0,
+            group: None,
+            next_row: 0,
+            emitted: false,
+        })
+    }
+
+    /// Moves to the next row group that may hold a wanted row.
+    fn advance(&mut self, split: &mut Split) -> Result<()> {
+        (split.group, split.next_row) = (None, 0);
+        while let Some(&number) = split.file.row_groups().get(split.next_group) {
+            split.next_group += 1;
+            let statistics = |column: usize| match column < self.scan.fields.len() {
+                true => split.file.statistics(number, column),
+                false => Statistics::of_constant(&split.constants[column]),
+            };
+            if !self.conjunction.predicates().all(|predicate| predicate.may_match(&statistics)) {
+                self.cx.count(Metric::PrunedRowGroups, 1);
+                continue;
+            }
+            self.conjunction.restart(|predicate| match predicate.as_column_test() {
+                Some((column, Accepts::NotNull)) => !statistics(column).may_have_nulls,
+                _ => false,
+            });
+            let group = split.file.read(number)?;
+            self.cx.count(Metric::Bytes, group.compressed_bytes as usize);
+            split.group = Some(group);
+            break;
+        }
+        Ok(())
+    }
+
+    fn read(&mut self, split: &mut Split) -> Result<Option<Batch>> {
+        while split.group.as_ref().is_none_or(|group| split.next_row == group.rows) {
+            self.advance(split)?;
+            if split.group.is_none() {
+                return Ok(None);
+            }
+        }
+        let group = split.group.as_mut().expect("a row group is open");
+        let row_bytes = (group.uncompressed_bytes as usize / group.rows).max(1);
+        let start = split.next_row;
+        let len = (MAX_BATCH_BYTES / row_bytes).clamp(1, self.cx.batch_size).min(group.rows - start);
+        split.next_row += len;
+        self.cx.count(Metric::Rows, len);
+
+        let mut fetch = |column: usize, rows: Option<&Indices>| match group.columns.get_mut(column) {
+            Some(Some(reader)) => reader.read(start, len, rows.map(|rows| &rows[..])),
+            _ => Ok(Vector::constant(split.constants[column].clone(), rows.map_or(len, Indices::len))),
+        };
+        let mut passed = self.conjunction.apply(self.cx, len, &self.wanted, &mut fetch)?;
+        self.failure = passed.failure;
+        if passed.len == 0 {
+            return Ok(Some(Batch::default()));
+        }
+        let columns = self.scan.output.iter().map(|&column| match &mut passed.columns[column] {
+            Some(vector) => Ok(vector.clone()),
+            missing => Ok(missing.insert(fetch(column, passed.selection.as_ref())?).clone()),
+        });
+        Ok(Some(Batch::new(columns.collect::<Result<_>>()?, passed.len)))
+    }
+}
+
+/// parquet-rs panics on some damaged files, for which Spark has an error of its own.
+fn contain<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| Err(Error::invalid("it is damaged")))
+}

@@ -1,0 +1,23 @@
+//! Flat Parquet columns, decoded only for the rows that are wanted. Metadata, page headers,
+//! decompression and the rarer encodings are parquet-rs's.
+//!
+//! Anything that might not be read exactly as Spark reads it is an error, on which the scan hands
+//! the split to Spark's reader.
+
+mod column;
+mod file;
+mod hybrid;
+mod page;
+mod plain;
+mod schema;
+mod simd;
+mod source;
+mod transcode;
+
+pub use column::ColumnReader;
+pub use file::{ParquetFile, RowGroup};
+pub use schema::{Field, ReadOptions};
+
+fn damaged(what: &str) -> ferro_vector::Error {
+    ferro_vector::Error::invalid(format!("damaged Parquet page: {what}"))
+}

@@ -1,0 +1,168 @@
+//! Matches the requested fields to a file's columns, where Spark's reader is known to agree.
+
+use std::collections::HashMap;
+
+use ferro_expr::{Scalar, Statistics};
+use ferro_vector::{DataType, Error, Result};
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
+use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
+use parquet::file::statistics::Statistics as Stored;
+use parquet::schema::types::ColumnDescriptor;
+
+use super::plain::{Format, Layout};
+use crate::rows::from_big_endian;
+
+pub struct Field {
+    pub name: String,
+    pub data_type: DataType,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct ReadOptions {
+    pub case_sensitive: bool,
+    /// Whether dates and timestamps of writers other than Spark are in the proleptic calendar.
+    pub datetime_corrected: bool,
+    pub int96_corrected: bool,
+}
+
+pub struct FileColumn {
+    pub leaf: usize,
+    pub format: Format,
+}
+
+/// From these values on, the hybrid calendar and the proleptic one agree in every zone.
+const GREGORIAN_DAYS: i128 = -141_427;
+const GREGORIAN_MICROS: i128 = -2_208_988_800_000_000;
+
+pub fn resolve(
+    metadata: &ParquetMetaData,
+    row_groups: &[usize],
+    fields: &[Field],
+    options: &ReadOptions,
+) -> Result<Vec<Option<FileColumn>>> {
+    let schema = metadata.file_metadata().schema_descr();
+    let fold = |name: &str| if options.case_sensitive { name.into() } else { name.to_lowercase() };
+    let mut leaves: HashMap<String, Vec<usize>> = HashMap::new();
+    for leaf in 0..schema.num_columns() {
+        leaves.entry(fold(schema.get_column_root(leaf).name())).or_default().push(leaf);
+    }
+    let datetime_corrected =
+        is_corrected(metadata, "3.0.0", "legacyDateTime").unwrap_or(options.datetime_corrected);
+    let int96_corrected =
+        is_corrected(metadata, "3.1.0", "legacyINT96").unwrap_or(options.int96_corrected);
+
+    let column = |field: &Field, leaves: &[usize]| {
+        let &[leaf] = leaves else { return None };
+        let descriptor = schema.column(leaf);
+        let flat = descriptor.path().parts().len() == 1 && descriptor.max_rep_level() == 0;
+        let layout = layout(&descriptor, field.data_type).filter(|_| flat)?;
+        let column = FileColumn { leaf, format: Format { layout, data_type: field.data_type } };
+        let all_since = |cutoff| {
+            row_groups.iter().all(|&group| {
+                let known = column.statistics(metadata.row_group(group));
+                !known.may_have_values || known.min >= Some(Scalar::Integer(cutoff))
+            })
+        };
+        let same_calendar = match field.data_type {
+            DataType::Timestamp if layout == Layout::Int96 => int96_corrected,
+            DataType::Timestamp => datetime_corrected || all_since(GREGORIAN_MICROS),
+            DataType::Date => datetime_corrected || all_since(GREGORIAN_DAYS),
+            _ => true,
+        };
+        same_calendar.then_some(column)
+    };
+    let resolved = fields.iter().map(|field| {
+        let unsupported = || Error::invalid(format!("column {} needs Spark's reader", field.name));
+        let leaves = leaves.get(&fold(&field.name));
+        leaves.map(|leaves| column(field, leaves).ok_or_else(unsupported)).transpose()
+    });
+    resolved.collect()
+}
+
+/// Whether Spark wrote the file in the proleptic calendar, or `None` if Spark did not write it.
+fn is_corrected(metadata: &ParquetMetaData, since: &str, legacy_key: &str) -> Option<bool> {
+    let entries = metadata.file_metadata().key_value_metadata()?;
+    let find = |key| entries.iter().find(|e| e.key.strip_prefix("org.apache.spark.") == Some(key));
+    Some(find("version")?.value.as_deref()? >= since && find(legacy_key).is_none())
+}
+
+fn layout(column: &ColumnDescriptor, wanted: DataType) -> Option<Layout> {
+    use {ConvertedType as C, DataType as T, Physical as P};
+    let (physical, converted) = (column.physical_type(), column.converted_type());
+    let logical = column.logical_type_ref();
+    if converted == C::NONE && logical.is_some() && !matches!(logical, Some(LogicalType::Timestamp(_))) {
+        return None;
+    }
+    let fixed = usize::try_from(column.type_length()).ok().filter(|&len| len > 0);
+    let timestamp = match (logical, converted) {
+        (Some(LogicalType::Timestamp(t)), _) => Some((t.unit, t.is_adjusted_to_u_t_c)),
+        (_, C::TIMESTAMP_MICROS) => Some((TimeUnit::MICROS, true)),
+        (_, C::TIMESTAMP_MILLIS) => Some((TimeUnit::MILLIS, true)),
+        _ => None,
+    };
+    if let Some((unit, adjusted)) = timestamp {
+        return match unit {
+            _ if wanted != if adjusted { T::Timestamp } else { T::TimestampNtz } => None,
+            TimeUnit::MICROS => Some(Layout::Int64),
+            TimeUnit::MILLIS => Some(Layout::Millis),
+            TimeUnit::NANOS => None,
+        };
+    }
+    Some(match (physical, converted, wanted) {
+        (P::BOOLEAN, _, T::Boolean) => Layout::Bits,
+        (P::INT32, C::INT_8, T::Byte)
+        | (P::INT32, C::INT_16 | C::UINT_8, T::Short)
+        | (P::INT32, C::NONE | C::INT_32 | C::UINT_16, T::Int)
+        | (P::INT32, C::DATE, T::Date)
+        | (P::FLOAT, _, T::Float) => Layout::Int32,
+        (P::INT32, C::UINT_32, T::Long) => Layout::Unsigned32,
+        (P::INT64, C::NONE | C::INT_64, T::Long) | (P::DOUBLE, _, T::Double) => Layout::Int64,
+        (P::INT64, C::UINT_64, T::Decimal { precision: 20, scale: 0 }) => Layout::Unsigned64,
+        (P::INT96, _, T::Timestamp) => Layout::Int96,
+        (_, C::DECIMAL, T::Decimal { precision, scale })
+            if (column.type_precision(), column.type_scale()) == (precision.into(), scale.into()) =>
+        {
+            match physical {
+                P::INT32 => Layout::Int32,
+                P::INT64 => Layout::Int64,
+                P::BYTE_ARRAY => Layout::Bytes,
+                _ => Layout::Fixed(fixed?),
+            }
+        }
+        (P::BYTE_ARRAY, C::NONE | C::UTF8 | C::ENUM | C::JSON | C::BSON, T::String | T::Binary) => {
+            Layout::Bytes
+        }
+        (P::FIXED_LEN_BYTE_ARRAY, C::NONE, T::Binary) => Layout::Fixed(fixed?),
+        _ => return None,
+    })
+}
+
+impl FileColumn {
+    pub fn statistics(&self, group: &RowGroupMetaData) -> Statistics {
+        let Some(stored) = group.column(self.leaf).statistics() else { return Statistics::UNKNOWN };
+        let Format { layout, data_type } = self.format;
+        let bound = |bytes: Option<&[u8]>| match (stored, layout) {
+            (Stored::Int32(_), Layout::Int32) => {
+                Some(Scalar::Integer(i32::from_le_bytes(bytes?.try_into().ok()?).into()))
+            }
+            (Stored::Int64(_), Layout::Int64 | Layout::Millis) => {
+                let value = i128::from(i64::from_le_bytes(bytes?.try_into().ok()?));
+                Some(Scalar::Integer(if layout == Layout::Millis { value * 1000 } else { value }))
+            }
+            // Old writers ordered bytes as signed.
+            (_, Layout::Bytes | Layout::Fixed(_)) if !stored.is_min_max_deprecated() => {
+                Some(match data_type {
+                    DataType::Decimal { .. } => Scalar::Integer(from_big_endian(bytes?)),
+                    _ => Scalar::Bytes(bytes?.into()),
+                })
+            }
+            _ => None,
+        };
+        Statistics {
+            min: bound(stored.min_bytes_opt()),
+            max: bound(stored.max_bytes_opt()),
+            may_have_nulls: stored.null_count_opt() != Some(0),
+            may_have_values: stored.null_count_opt() != Some(group.num_rows() as u64),
+        }
+    }
+}

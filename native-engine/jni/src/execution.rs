@@ -1,0 +1,63 @@
+use std::sync::Arc;
+
+use ferro_exec::exchange::Chunk;
+use ferro_exec::{Stream, Task};
+use ferro_plan::Plan;
+use ferro_vector::Result;
+use jni::JNIEnv;
+use jni::objects::GlobalRef;
+use self_cell::self_cell;
+
+use crate::host::JvmHost;
+
+type Chunks<'a> = Stream<'a, Chunk>;
+
+self_cell!(
+    struct Prepared {
+        owner: (Arc<Plan>, JvmHost),
+        #[not_covariant]
+        dependent: Task,
+    }
+);
+
+self_cell!(
+    struct Running {
+        owner: Prepared,
+        #[not_covariant]
+        dependent: Chunks,
+    }
+);
+
+/// A plan being run for one task, between calls from the JVM.
+pub struct Execution {
+    running: Running,
+    /// The partition of the last chunk.
+    pub partition: u32,
+}
+
+impl Execution {
+    pub fn new(plan: Arc<Plan>, host: GlobalRef) -> Self {
+        let prepared = Prepared::new((plan, JvmHost::new(host)), |(plan, host)| {
+            Task::new(host, plan.settings, plan.metric_slots)
+        });
+        let running = Running::new(prepared, |prepared| {
+            prepared.with_dependent(|(plan, _), task| plan.output.stream(task.context()))
+        });
+        Self { running, partition: 0 }
+    }
+
+    pub fn next(&mut self, env: &JNIEnv) -> Result<Option<Vec<u8>>> {
+        self.running.borrow_owner().borrow_owner().1.enter(env);
+        let chunk = self.running.with_dependent_mut(|_, chunks| chunks.next()).transpose()?;
+        Ok(chunk.map(|Chunk { partition, bytes }| {
+            self.partition = partition;
+            bytes
+        }))
+    }
+
+    /// Frees everything, and returns the metrics.
+    pub fn close(self, env: &JNIEnv) -> Vec<i64> {
+        self.running.borrow_owner().borrow_owner().1.enter(env);
+        self.running.into_owner().with_dependent(|_, task| task.metrics().map(|value| value as i64).collect())
+    }
+}

@@ -1,0 +1,59 @@
+use ferro_vector::{Array, ArrayBuilder, DataType, Physical, Result};
+
+use crate::substrait::Type;
+use crate::substrait::expression::Literal;
+use crate::substrait::expression::literal::LiteralType;
+use crate::substrait::r#type::Kind;
+use crate::{required, unsupported};
+
+pub fn data_type(data_type: &Type) -> Result<DataType> {
+    Ok(match required(&data_type.kind)? {
+        Kind::Bool(_) => DataType::Boolean,
+        Kind::I8(_) => DataType::Byte,
+        Kind::I16(_) => DataType::Short,
+        Kind::I32(_) => DataType::Int,
+        Kind::I64(_) => DataType::Long,
+        Kind::Fp32(_) => DataType::Float,
+        Kind::Fp64(_) => DataType::Double,
+        Kind::Decimal(d) => DataType::Decimal { precision: d.precision as u8, scale: d.scale as u8 },
+        Kind::Date(_) => DataType::Date,
+        Kind::PrecisionTimestampTz(_) => DataType::Timestamp,
+        Kind::PrecisionTimestamp(_) => DataType::TimestampNtz,
+        Kind::String(_) => DataType::String,
+        Kind::Binary(_) => DataType::Binary,
+        _ => return unsupported("type"),
+    })
+}
+
+/// An array of one.
+pub fn literal(literal: &Literal) -> Result<Array> {
+    let bytes = |data_type, bytes: &[u8]| {
+        let mut builder = ArrayBuilder::new(data_type);
+        builder.push_bytes(bytes);
+        builder.finish()
+    };
+    Ok(match required(&literal.literal_type)? {
+        LiteralType::Null(null) => Array::null(data_type(null)?, 1),
+        LiteralType::Boolean(value) => Array::new(DataType::Boolean, vec![*value as i8]),
+        LiteralType::I8(value) => Array::new(DataType::Byte, vec![*value as i8]),
+        LiteralType::I16(value) => Array::new(DataType::Short, vec![*value as i16]),
+        LiteralType::I32(value) => Array::new(DataType::Int, vec![*value]),
+        LiteralType::I64(value) => Array::new(DataType::Long, vec![*value]),
+        LiteralType::Fp32(value) => Array::new(DataType::Float, vec![*value]),
+        LiteralType::Fp64(value) => Array::new(DataType::Double, vec![*value]),
+        LiteralType::Date(days) => Array::new(DataType::Date, vec![*days]),
+        LiteralType::PrecisionTimestampTz(micros) => Array::new(DataType::Timestamp, vec![micros.value]),
+        LiteralType::PrecisionTimestamp(micros) => Array::new(DataType::TimestampNtz, vec![micros.value]),
+        LiteralType::String(value) => bytes(DataType::String, value.as_bytes()),
+        LiteralType::Binary(value) => bytes(DataType::Binary, value),
+        LiteralType::Decimal(decimal) => {
+            let data_type = DataType::Decimal { precision: decimal.precision as u8, scale: decimal.scale as u8 };
+            let value = i128::from_le_bytes(*required(&decimal.value.as_array().copied())?);
+            match data_type.physical() {
+                Physical::I64 => Array::new(data_type, vec![value as i64]),
+                _ => Array::new(data_type, vec![value]),
+            }
+        }
+        _ => return unsupported("literal"),
+    })
+}
