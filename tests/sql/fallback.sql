@@ -10,7 +10,7 @@ SELECT IF(id = 13, 0, twice(id)) FROM facts;
 SELECT twice(id) FROM facts;
 -- jvm: regexp_replace, soundex, sin
 SELECT regexp_replace(s, '(?<=x)-', '+'), length(soundex(s)), sin(x) FROM facts;
--- jvm: rand, +, spark_partition_id
+-- jvm: rand, add, spark_partition_id
 SELECT id, rand(7), monotonically_increasing_id() + k, spark_partition_id() FROM facts;
 -- jvm: rand
 SELECT id, rand(1) FROM facts WHERE k = 1 UNION ALL SELECT n, rand(2) FROM dims;
@@ -18,7 +18,7 @@ SELECT id, rand(1) FROM facts WHERE k = 1 UNION ALL SELECT n, rand(2) FROM dims;
 SELECT /*+ BROADCAST(d) */ f.id FROM (SELECT * FROM facts WHERE rand(3) < 0.5) f JOIN dims d ON f.id = d.n;
 
 -- Types that the engine does not know pass through it.
--- jvm: array, named_struct, map, make_interval
+-- jvm: array, map, make_interval
 SELECT /*+ REPARTITION(3, id) */ id, array(k, tiny), named_struct('s', s, 'w', wide), map(id, s), make_interval(0, k, 0, id), NULL FROM facts;
 
 -- Any other operator runs on Spark, between transitions.

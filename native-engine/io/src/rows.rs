@@ -2,6 +2,7 @@
 //! each padded to eight bytes. A chunk is a run of rows, each after its length as a `u32`.
 
 use arrow_buffer::ToByteSlice;
+use ferro_expr::Kernel;
 use ferro_expr::functions::hash::twos_complement_len;
 use ferro_vector::{Array, ArrayBuilder, Batch, DataType, Physical, view, with_slot};
 
@@ -104,6 +105,18 @@ pub fn decode(chunk: &[u8], types: &[DataType]) -> Batch {
         .into()
     });
     Batch::new(columns.collect(), rows.len())
+}
+
+/// A struct of the arguments, which like any nested value travels in its UnsafeRow form.
+pub fn struct_kernel() -> Kernel {
+    Kernel::new(|fields| {
+        let batch = Batch::new(fields.iter().cloned().map(Into::into).collect(), fields[0].len());
+        let mut structs = ArrayBuilder::new(DataType::Binary);
+        for part in batch.bounded(crate::MAX_BATCH_BYTES) {
+            split(&encode(&part)).for_each(|row| structs.push_bytes(row));
+        }
+        Ok(structs.finish())
+    })
 }
 
 /// A two's complement number, of which only the last sixteen bytes count.

@@ -1,4 +1,3 @@
-use ferro_exec::exchange::row_hash;
 use ferro_exec::ordering::SortKey;
 use ferro_expr::functions::Call;
 use ferro_expr::{Expr, Mode};
@@ -61,7 +60,7 @@ impl Decoder<'_> {
         match (self.name(function.function_reference)?, &arguments[..]) {
             ("jvm", [number, columns @ ..]) => Ok(Expr::host(integer(number)? as u32, columns.into(), result)),
             ("guarded", [native, twin]) => Ok(Expr::guarded(native.clone(), twin.clone())),
-            ("row_hash", _) => Ok(row_hash(arguments)),
+            ("struct", _) => Ok(Expr::call(ferro_io::rows::struct_kernel(), arguments, result)),
             (name, _) => Call { name, arguments, result, mode: mode(&function.options) }.bind(),
         }
     }

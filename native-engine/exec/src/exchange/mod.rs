@@ -8,7 +8,7 @@ use ferro_vector::{Batch, BatchBuilder};
 
 use crate::node::from_fn;
 use crate::{Context, Metric, Node, Stream};
-pub use partitioning::{Partitioning, row_hash};
+pub use partitioning::Partitioning;
 
 /// Chunks of frames are closed at about this size.
 const CHUNK_BYTES: usize = 256 << 10;

@@ -1,8 +1,5 @@
-use ferro_expr::functions::hash::{Murmur3, SparkHash};
-use ferro_expr::{Expr, Kernel};
-use ferro_io::rows;
 use ferro_memory::InputId;
-use ferro_vector::{Array, ArrayRef, Batch, DataType, Result, Vector};
+use ferro_vector::{ArrayRef, Batch, Result};
 
 use crate::Context;
 use crate::input::read_exactly;
@@ -49,16 +46,3 @@ impl Partitioning {
     }
 }
 
-/// `UnsafeRow.hashCode` of the arguments. Spark sorts by it before a round robin, so that a retried
-/// task deals the same rows to the same partitions.
-pub fn row_hash(arguments: Vec<Expr>) -> Expr {
-    let kernel = Kernel::new(|columns| {
-        let batch = Batch::new(columns.iter().cloned().map(Vector::from).collect(), columns[0].len());
-        let mut hashes = Vec::with_capacity(batch.len);
-        for part in batch.bounded(ferro_io::MAX_BATCH_BYTES) {
-            hashes.extend(rows::split(&rows::encode(&part)).map(|row| Murmur3::bytes(row, 42)));
-        }
-        Ok(Array::new(DataType::Int, hashes))
-    });
-    Expr::call(kernel, arguments, DataType::Int)
-}

@@ -5,6 +5,7 @@ use ferro_vector::{ArrayBuilder, Encoding as Mapping, Error, Result, Vector};
 use parquet::basic::Encoding;
 use parquet::column::page::{Page, PageReader};
 use parquet::file::metadata::ColumnChunkMetaData;
+use parquet::file::properties::ReaderProperties;
 use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::schema::types::ColumnDescPtr;
 
@@ -33,7 +34,9 @@ impl ColumnReader {
         rows: usize,
         format: Format,
     ) -> Result<Self> {
-        let pages = SerializedPageReader::new(source.into(), chunk, rows, None).map_err(Error::invalid)?;
+        // Spark reads LZ4 only in Hadoop's framing.
+        let strict = ReaderProperties::builder().set_backward_compatible_lz4(false).build();
+        let pages = SerializedPageReader::new_with_properties(source.into(), chunk, rows, None, strict.into()).map_err(Error::invalid)?;
         let descriptor = chunk.column_descr_ptr();
         Ok(Self { pages, descriptor, format, dictionary: None, page: None, row: 0, rows })
     }

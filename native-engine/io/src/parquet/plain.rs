@@ -57,7 +57,10 @@ impl Format {
                 let days = i64::from(i32::from_le_bytes([a, b, c, d])) - JULIAN_EPOCH_DAY;
                 days.wrapping_mul(MICROS_PER_DAY).wrapping_add(i64::from_le_bytes(nanos) / 1000)
             }),
-            Layout::Fixed(width) if !to.is_view() => decimals(to, prefix(width)?.chunks_exact(width)),
+            Layout::Fixed(width) if !to.is_view() => with_slot!(to, T => {
+                let values = prefix(width)?.chunks_exact(width);
+                Array::new(to, values.map(|bytes| from_big_endian(bytes) as T).collect())
+            }),
             Layout::Fixed(width) => {
                 let bytes = prefix(width)?;
                 let views = (0..count).map(|row| view::new(bytes, row * width, width, 0));
@@ -73,8 +76,7 @@ impl Format {
                     views.push(view::new(&data, end + 4, length, 0));
                     end += 4 + length;
                 }
-                let array = strings(DataType::Binary, views, data);
-                if to.is_view() { array.with_type(to) } else { decimals(to, array.iter_bytes()) }
+strings(to, views, data)
             }
         })
     }
@@ -88,9 +90,6 @@ fn map<const N: usize, T: ArrowNativeType>(
     Array::new(to, bytes.as_chunks().0.iter().map(|&value| convert(value)).collect())
 }
 
-fn decimals<'a>(to: DataType, values: impl Iterator<Item = &'a [u8]>) -> Array {
-    with_slot!(to, T => Array::new(to, values.map(|bytes| from_big_endian(bytes) as T).collect()))
-}
 
 fn strings(to: DataType, views: Vec<u128>, data: Bytes) -> Array {
     let long = views.iter().any(|&view| view::len(view) > view::MAX_INLINE);

@@ -125,7 +125,7 @@ fn layout(column: &ColumnDescriptor, wanted: DataType) -> Option<Layout> {
             match physical {
                 P::INT32 => Layout::Int32,
                 P::INT64 => Layout::Int64,
-                P::BYTE_ARRAY => Layout::Bytes,
+                P::BYTE_ARRAY => return None,
                 _ => Layout::Fixed(fixed?),
             }
         }

@@ -1,6 +1,8 @@
 package dev.ferro.testing;
 
+import java.util.Arrays;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.spark.SparkThrowable;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -10,10 +12,10 @@ import org.apache.spark.sql.api.java.UDF1;
 public final class Probe {
   private Probe() {}
 
-  /** A line of JSON for each row, or "!" with the error's class and, on a new line, its text. */
+  /** A line for each row, or "!" with the error's class and, on a new line, its text. */
   public static String outcome(Dataset<Row> query) {
     try {
-      return query.collectAsList().stream().map(Row::json).collect(Collectors.joining("\n"));
+      return query.collectAsList().stream().map(Probe::render).collect(Collectors.joining("\n"));
     } catch (Exception thrown) {
       String kind = null;
       StringBuilder text = new StringBuilder();
@@ -27,6 +29,28 @@ public final class Probe {
       }
       return "!" + kind + text;
     }
+  }
+
+  private static String render(Object value) {
+    if (value instanceof Row) {
+      Row row = (Row) value;
+      return IntStream.range(0, row.size())
+          .mapToObj(field -> render(row.get(field)))
+          .collect(Collectors.joining(", ", "(", ")"));
+    } else if (value instanceof scala.collection.Iterable) {
+      return render(((scala.collection.Iterable<?>) value).iterator());
+    } else if (value instanceof scala.Product) {
+      return render(((scala.Product) value).productIterator());
+    } else if (value instanceof scala.collection.Iterator) {
+      StringBuilder items = new StringBuilder("[");
+      for (scala.collection.Iterator<?> rest = (scala.collection.Iterator<?>) value; rest.hasNext(); ) {
+        items.append(render(rest.next())).append(rest.hasNext() ? ", " : "");
+      }
+      return items + "]";
+    } else if (value instanceof String) {
+      return "'" + ((String) value).replace("\n", "\\n") + "'";
+    }
+    return value instanceof byte[] ? Arrays.toString((byte[]) value) : String.valueOf(value);
   }
 
   /** Doubles a number, and refuses thirteen. Spark runs it as it runs a Scala UDF. */

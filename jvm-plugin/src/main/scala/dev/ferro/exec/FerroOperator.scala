@@ -1,5 +1,7 @@
 package dev.ferro.exec
 
+import java.util.Locale
+
 import dev.ferro.bridge.Input
 import dev.ferro.bridge.MetricSlot._
 import dev.ferro.translate.{Expressions, Operators, Relation, Stage}
@@ -44,7 +46,7 @@ final case class FerroOperator(spark: SparkPlan, withSubqueries: Seq[Expression]
     case _: FileSourceScanExec => Nil
     case _ => spark.expressions.flatMap(Expressions.jvmParts).map {
         case udf: UserDefinedExpression => udf.name
-        case other => other.prettyName
+        case other => other.prettyName.toLowerCase(Locale.ROOT)
       }.distinct
   }
 

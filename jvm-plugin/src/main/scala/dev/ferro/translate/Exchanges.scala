@@ -81,13 +81,14 @@ object Exchanges {
     Tasks.map(input.inputs.get, orderSensitive)((_, bindings) => plan.run(bindings.next()))
   }
 
-  /** An order that does not depend on the one in which the rows arrived. */
+  /** Spark's order before a round robin, by `UnsafeRow.hashCode`. A retried task repeats it. */
   private def inRepeatableOrder(input: Relation): Relation = {
     val columns = input.output.map(_.newInstance())
     val hash = AttributeReference("hash", IntegerType)()
     val values = columns.indices.map(Expressions.column)
+    val row = input.stage.function("struct", values, Literal(Array.emptyByteArray))
     input
-      .projectValues(values :+ input.stage.function("row_hash", values, hash), columns :+ hash)
+      .projectValues(values :+ input.stage.function("murmur3", Seq(row, Types.literal(Literal(42))), hash), columns :+ hash)
       .sort((hash +: columns).map(SortOrder(_, Ascending)))
   }
 

@@ -35,6 +35,7 @@ object Functions {
     case positive: UnaryPositive => positive.child
     case DynamicPruningExpression(child) => child
     case cast: Cast if cast.child.dataType == cast.dataType => cast.child
+    case cast: Cast if cast.child.dataType == NullType && cast.child.foldable => Literal(None.orNull, cast.dataType)
     case If(condition, yes, no) => CaseWhen(Seq(condition -> yes), no)
     case EqualNullSafe(a, b) if isComparable(a.dataType) && Seq(a, b).forall(isCheap) =>
       Coalesce(Seq(EqualTo(a, b), And(IsNull(a), IsNull(b))))
@@ -47,6 +48,7 @@ object Functions {
     case e: IsNull => plainCall("is_null", e)
     case e: IsNotNull => plainCall("is_not_null", e)
     case e: Coalesce => plainCall("coalesce", e)
+    case e: CreateNamedStruct if e.valExprs.nonEmpty => Call("struct", e.valExprs)
     case e: And => Call("and", operands(e) { case And(a, b) => (a, b) })
     case e: Or => Call("or", operands(e) { case Or(a, b) => (a, b) })
   }

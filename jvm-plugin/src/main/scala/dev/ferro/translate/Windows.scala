@@ -43,7 +43,8 @@ object Windows {
       case _ if ranks.isDefinedAt(function) => one(ranks(function), Nil)
       case NTile(buckets) => one("ntile", Nil, constant(buckets))
       case f: FrameLessOffsetWindowFunction if !(f.ignoreNulls && f.offset.eval(EmptyRow) == 0) =>
-        one("offset", Seq(f.input, f.default), constant(f.offset), Literal(f.ignoreNulls))
+        val default = if (f.default.dataType == NullType) Cast(f.default, f.dataType) else f.default
+        one("offset", Seq(f.input, default), constant(f.offset), Literal(f.ignoreNulls))
       case f: NthValue => one("nth_value", Seq(f.input), constant(f.offset), Literal(f.ignoreNulls))
       case AggregateExpression(f: DeclarativeAggregate, _, false, None, _) if Aggregates.accumulators(f).nonEmpty =>
         val layout = Aggregates.layout(f, f.aggBufferAttributes.map(_.newInstance()))
