@@ -62,7 +62,8 @@ test-spark-%:
 lint: $(TOOLS)/../installed
 	cargo fmt --check
 	cargo clippy --release --all-targets -- -D warnings
-	$(MVN) spotless:check scalastyle:check --projects jvm-plugin
+	$(MVN) spotless:check --projects jvm-plugin
+	$(MVN) scalastyle:check --non-recursive
 	$(TOOLS)/ruff check
 	$(TOOLS)/ruff format --check
 	$(TOOLS)/mypy python

@@ -32,5 +32,18 @@
         </plugin>
       </plugins>
     </pluginManagement>
+    <plugins>
+      <plugin>
+        <groupId>org.scalastyle</groupId>
+        <artifactId>scalastyle-maven-plugin</artifactId>
+        <version>1.0.0</version>
+        <configuration>
+          <configLocation>jvm-plugin/scalastyle.xml</configLocation>
+          <sourceDirectory>jvm-plugin/src</sourceDirectory>
+          <outputFile>build/maven/scalastyle.xml</outputFile>
+          <failOnWarning>true</failOnWarning>
+        </configuration>
+      </plugin>
+    </plugins>
   </build>
 </project>

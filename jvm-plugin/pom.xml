@@ -102,6 +102,22 @@
         </executions>
       </plugin>
       <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <version>2.43.0</version>
+        <configuration>
+          <scala>
+            <includes>
+              <include>src/**/*.scala</include>
+            </includes>
+            <scalafmt>
+              <version>3.8.3</version>
+              <file>${project.basedir}/../.scalafmt.conf</file>
+            </scalafmt>
+          </scala>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <version>3.6.0</version>
         <configuration>

@@ -53,7 +53,8 @@ impl Conjunction {
             dropped: 0.0,
         };
         let required = required.iter().map(|predicate| term(predicate.clone(), false));
-        let mut terms: Vec<_> = required.chain(optional.into_iter().map(|p| term(p, true))).collect();
+        let mut terms: Vec<_> =
+            required.chain(optional.into_iter().map(|p| term(p, true))).collect();
         let movable = terms.iter().take_while(|term| !term.predicate.may_raise()).count();
         terms[..movable].sort_by_key(|term| !term.optional);
         Self { terms, movable, batches: 0, placeholder: Vector::null(DataType::Boolean, 0) }
@@ -96,7 +97,8 @@ impl Conjunction {
             term.rows += batch.len as f64;
             term.dropped += (batch.len - selected.rows.len()) as f64;
             for &column in term.predicate.columns() {
-                if !wanted[column] && !later.iter().any(|t| t.predicate.columns().contains(&column)) {
+                if !wanted[column] && !later.iter().any(|t| t.predicate.columns().contains(&column))
+                {
                     batch.columns[column] = self.placeholder.clone();
                 }
             }
@@ -107,7 +109,8 @@ impl Conjunction {
             }
         }
         self.review();
-        let columns = batch.columns.into_iter().zip(fetched).map(|(c, fetched)| fetched.then_some(c));
+        let columns =
+            batch.columns.into_iter().zip(fetched).map(|(c, fetched)| fetched.then_some(c));
         Ok(Passed { selection, len: batch.len, columns: columns.collect(), failure })
     }
 
@@ -122,7 +125,9 @@ impl Conjunction {
         for term in &mut self.terms {
             term.suspended |= term.optional && term.dropped < (1.0 - USELESS) * term.rows;
             if !term.suspended {
-                for sum in [&mut term.nanos, &mut term.rows, &mut term.dropped] { *sum *= 0.75; }
+                for sum in [&mut term.nanos, &mut term.rows, &mut term.dropped] {
+                    *sum *= 0.75;
+                }
             }
         }
     }

@@ -23,9 +23,11 @@ impl Operator for Filter {
 pub(crate) fn apply<'a>(cx: Context<'a>, input: Stream<'a>, predicates: &[Expr]) -> Stream<'a> {
     let mut conjunction = Conjunction::new(predicates, Vec::new());
     flat_map(input, move |batch| {
-        let passed = conjunction.apply(cx, batch.len, &vec![false; batch.columns.len()], |c, rows| {
-            Ok(rows.map_or_else(|| batch.columns[c].clone(), |rows| batch.columns[c].take(rows)))
-        })?;
+        let passed =
+            conjunction.apply(cx, batch.len, &vec![false; batch.columns.len()], |c, rows| {
+                Ok(rows
+                    .map_or_else(|| batch.columns[c].clone(), |rows| batch.columns[c].take(rows)))
+            })?;
         let batch = passed.selection.map_or_else(|| batch.clone(), |rows| batch.take(&rows));
         Ok([Ok(batch)].into_iter().chain(passed.failure.map(Err)))
     })

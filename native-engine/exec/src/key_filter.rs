@@ -27,7 +27,8 @@ impl KeySet {
         keys.for_each_valid(|row| (min, max) = (min.min(longs[row]), max.max(longs[row])));
         let range = if min <= max { max.abs_diff(min) } else { 0 };
         let exact = range < BITMAP_RANGE.max(64 * keys.len() as u64);
-        let words = if exact { range as usize / 64 + 2 } else { (keys.len() / 4).next_power_of_two() };
+        let words =
+            if exact { range as usize / 64 + 2 } else { (keys.len() / 4).next_power_of_two() };
         let mut set = Self { min, max, exact, words: vec![0; words] };
         keys.for_each_valid(|row| {
             let (word, mask) = if exact { set.bit(longs[row]) } else { set.bits(longs[row]) };

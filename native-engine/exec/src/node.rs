@@ -86,7 +86,9 @@ pub(crate) fn flat_map<'a, A, B, I: Iterator<Item = Result<B>> + 'a>(
 }
 
 /// The stream that `open` makes when the first item is wanted.
-pub(crate) fn lazily<'a, T: 'a>(open: impl FnOnce() -> Result<Stream<'a, T>> + 'a) -> Stream<'a, T> {
+pub(crate) fn lazily<'a, T: 'a>(
+    open: impl FnOnce() -> Result<Stream<'a, T>> + 'a,
+) -> Stream<'a, T> {
     flat_map(iter::once(Ok(open)), |open| open())
 }
 

@@ -24,7 +24,13 @@ impl SortKey {
 }
 
 /// Compares two rows, given an array for each key.
-pub fn compare(keys: &[SortKey], a: &[ArrayRef], a_row: usize, b: &[ArrayRef], b_row: usize) -> Ordering {
+pub fn compare(
+    keys: &[SortKey],
+    a: &[ArrayRef],
+    a_row: usize,
+    b: &[ArrayRef],
+    b_row: usize,
+) -> Ordering {
     let mut orders = keys.iter().zip(a).zip(b).map(|((key, a), b)| key.compare(a, a_row, b, b_row));
     orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
 }
@@ -49,12 +55,12 @@ pub fn mark_changes(array: &Array, changed: &mut [bool]) {
     let mut differs = vec![false; array.len()];
     let flags = differs.iter_mut().skip(1);
     with_native!(array.data_type(),
-        T => for (flag, [a, b]) in flags.zip(array.values::<T>().array_windows()) {
-            *flag = a.key() != b.key();
-        },
-        view => for (flag, [a, b]) in flags.zip(array.values::<u128>().array_windows()) {
-            *flag = a != b && (*a as u64 != *b as u64 || array.resolve(a) != array.resolve(b));
-        });
+    T => for (flag, [a, b]) in flags.zip(array.values::<T>().array_windows()) {
+        *flag = a.key() != b.key();
+    },
+    view => for (flag, [a, b]) in flags.zip(array.values::<u128>().array_windows()) {
+        *flag = a != b && (*a as u64 != *b as u64 || array.resolve(a) != array.resolve(b));
+    });
     array.for_each_null(|row| {
         differs[row] = row > 0 && array.is_valid(row - 1);
         if let Some(next) = differs.get_mut(row + 1) {
@@ -67,7 +73,8 @@ pub fn mark_changes(array: &Array, changed: &mut [bool]) {
 /// The rows in sorted order, ties in their own. Sorts by one 64-bit word of one key at a time,
 /// and looks at the next word only among rows that are still tied.
 pub fn sort(keys: &[SortKey], arrays: &[ArrayRef], len: usize) -> Vec<u32> {
-    let mut sorter = Sorter { rows: (0..len as u32).collect(), pairs: Vec::new(), spare: Vec::new() };
+    let mut sorter =
+        Sorter { rows: (0..len as u32).collect(), pairs: Vec::new(), spare: Vec::new() };
     let mut tied = vec![Range { start: 0, end: len }];
     for (key, array) in keys.iter().zip(arrays) {
         let mut pending: Vec<(Range<usize>, usize)> = Vec::new();
@@ -79,7 +86,9 @@ pub fn sort(keys: &[SortKey], arrays: &[ArrayRef], len: usize) -> Vec<u32> {
                 let flip = if key.descending { u64::MAX } else { 0 };
                 sorter.load_words(range.clone(), array, depth, flip);
                 sorter.sort_range(range, |run, word| match array.data_type().physical() {
-                    Physical::View if (word ^ flip) as u8 > STRING_STEP as u8 => pending.push((run, depth + 1)),
+                    Physical::View if (word ^ flip) as u8 > STRING_STEP as u8 => {
+                        pending.push((run, depth + 1))
+                    }
                     Physical::I128 if depth == 0 => pending.push((run, 1)),
                     _ => tied.push(run),
                 });
@@ -101,7 +110,12 @@ struct Sorter {
 
 impl Sorter {
     /// Moves the nulls to one end. Returns their range and that of the values.
-    fn split_nulls(&mut self, range: Range<usize>, array: &Array, first: bool) -> (Range<usize>, Range<usize>) {
+    fn split_nulls(
+        &mut self,
+        range: Range<usize>,
+        array: &Array,
+        first: bool,
+    ) -> (Range<usize>, Range<usize>) {
         let Some(nulls) = array.nulls() else { return (0..0, range) };
         let rows = &mut self.rows[range.clone()];
         let in_front = |row: &u32| nulls.is_null(*row as usize) == first;
@@ -117,29 +131,32 @@ impl Sorter {
         let rows = self.rows[range].iter();
         self.pairs.clear();
         with_native!(array.data_type(),
-            T => {
-                let values = array.values::<T>();
-                self.pairs.extend(rows.map(|&row| {
-                    let key: i128 = values[row as usize].key().into();
-                    let word = match (size_of::<T>(), depth) {
-                        (16, 0) => (key >> 64) as u64 ^ 1 << 63,
-                        (16, _) => key as u64,
-                        _ => key as u64 ^ 1 << 63,
-                    };
-                    (word ^ flip, row)
-                }))
-            },
-            view => {
-                let views = array.values::<u128>();
-                self.pairs.extend(rows.map(|&row| (string_word(array, &views[row as usize], depth) ^ flip, row)))
-            });
+        T => {
+            let values = array.values::<T>();
+            self.pairs.extend(rows.map(|&row| {
+                let key: i128 = values[row as usize].key().into();
+                let word = match (size_of::<T>(), depth) {
+                    (16, 0) => (key >> 64) as u64 ^ 1 << 63,
+                    (16, _) => key as u64,
+                    _ => key as u64 ^ 1 << 63,
+                };
+                (word ^ flip, row)
+            }))
+        },
+        view => {
+            let views = array.values::<u128>();
+            self.pairs.extend(rows.map(|&row| (string_word(array, &views[row as usize], depth) ^ flip, row)))
+        });
     }
 
     /// Orders a range by the loaded words, and reports each run of two or more equal ones.
     fn sort_range(&mut self, range: Range<usize>, mut on_tie: impl FnMut(Range<usize>, u64)) {
         if !self.pairs.is_sorted_by_key(|pair| pair.0) {
             self.sort_pairs();
-            self.rows[range.clone()].iter_mut().zip(&self.pairs).for_each(|(row, pair)| *row = pair.1);
+            self.rows[range.clone()]
+                .iter_mut()
+                .zip(&self.pairs)
+                .for_each(|(row, pair)| *row = pair.1);
         }
         let mut start = range.start;
         for run in self.pairs.chunk_by(|a, b| a.0 == b.0) {
@@ -153,7 +170,8 @@ impl Sorter {
     /// A radix sort for many words in a narrow range.
     fn sort_pairs(&mut self) {
         let words = self.pairs.iter().map(|pair| pair.0);
-        let (min, max) = words.fold((u64::MAX, 0), |(min, max), word| (word.min(min), word.max(max)));
+        let (min, max) =
+            words.fold((u64::MAX, 0), |(min, max), word| (word.min(min), word.max(max)));
         let bits = u64::BITS - (max - min).leading_zeros();
         if self.pairs.len() < 1 << RADIX_BITS || bits > 3 * RADIX_BITS {
             return self.pairs.sort_by_key(|pair| pair.0);

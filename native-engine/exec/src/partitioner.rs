@@ -26,7 +26,8 @@ impl<'a> Partitioner<'a> {
     pub fn write(&mut self, batch: &Batch) -> Result<()> {
         self.cx.poll()?;
         let hashes = hash_rows::<Xx64>(&batch.project(self.keys).flatten(), self.level as u64);
-        let partitions: Vec<_> = hashes.iter().map(|hash| (hash % PARTITIONS as u64) as u32).collect();
+        let partitions: Vec<_> =
+            hashes.iter().map(|hash| (hash % PARTITIONS as u64) as u32).collect();
         let (rows, starts) = group_rows(&partitions, PARTITIONS);
         let batch = batch.take(&Indices::from(rows));
         for (file, &[start, end]) in self.files.iter_mut().zip(starts.array_windows()) {

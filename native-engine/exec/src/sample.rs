@@ -16,7 +16,8 @@ impl Operator for Sample {
         let mut sample = BatchBuilder::new(&self.input.types);
         let (mut weight, mut draws) = (1i64, 0);
         let mut draw = |len: usize, one_in: i64| {
-            let kept = (draws..draws + len).map(|n| mix(mix(0, n as u64), 1) & (one_in as u64 - 1) == 0);
+            let kept =
+                (draws..draws + len).map(|n| mix(mix(0, n as u64), 1) & (one_in as u64 - 1) == 0);
             draws += len;
             positions(kept)
         };
@@ -32,7 +33,9 @@ impl Operator for Sample {
             }
         }
         let mut batch = sample.finish();
-        batch.columns.push(Vector::constant(Array::new(DataType::Long, vec![weight]).into(), batch.len));
+        batch
+            .columns
+            .push(Vector::constant(Array::new(DataType::Long, vec![weight]).into(), batch.len));
         Ok(Box::new(batch.chunks(cx.batch_size).map(Ok)))
     }
 }

@@ -121,7 +121,8 @@ impl<'a> Reader<'a> {
         let (cx, scan) = (self.cx, self.scan);
         cx.count(Metric::SplitsReadBySpark, 1);
         let batches = read_rows(cx, cx.host.read_split(scan.splits, split)?, &scan.types);
-        let batches = batches.inspect(move |b| cx.count(Metric::Rows, b.as_ref().map_or(0, |b| b.len)));
+        let batches =
+            batches.inspect(move |b| cx.count(Metric::Rows, b.as_ref().map_or(0, |b| b.len)));
         let batches = filter::apply(cx, Box::new(batches), &scan.predicates);
         Ok(Box::new(batches.map(|batch| Ok(batch?.project(&scan.output)))))
     }
@@ -180,13 +181,18 @@ impl<'a> Reader<'a> {
         let group = split.group.as_mut().expect("a row group is open");
         let row_bytes = (group.uncompressed_bytes as usize / group.rows).max(1);
         let start = split.next_row;
-        let len = (MAX_BATCH_BYTES / row_bytes).clamp(1, self.cx.batch_size).min(group.rows - start);
+        let len =
+            (MAX_BATCH_BYTES / row_bytes).clamp(1, self.cx.batch_size).min(group.rows - start);
         split.next_row += len;
         self.cx.count(Metric::Rows, len);
 
-        let mut fetch = |column: usize, rows: Option<&Indices>| match group.columns.get_mut(column) {
+        let mut fetch = |column: usize, rows: Option<&Indices>| match group.columns.get_mut(column)
+        {
             Some(Some(reader)) => reader.read(start, len, rows.map(|rows| &rows[..])),
-            _ => Ok(Vector::constant(split.constants[column].clone(), rows.map_or(len, Indices::len))),
+            _ => Ok(Vector::constant(
+                split.constants[column].clone(),
+                rows.map_or(len, Indices::len),
+            )),
         };
         let mut passed = self.conjunction.apply(self.cx, len, &self.wanted, &mut fetch)?;
         self.failure = passed.failure;

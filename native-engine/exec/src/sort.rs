@@ -33,7 +33,8 @@ impl Operator for Sort {
             let mut batch = batch?;
             if let Some(threshold) = &threshold {
                 let keys = key_arrays(&self.keys, &batch);
-                let better = (0..batch.len).map(|row| compare(&self.keys, &keys, row, threshold, 0).is_lt());
+                let better =
+                    (0..batch.len).map(|row| compare(&self.keys, &keys, row, threshold, 0).is_lt());
                 batch = batch.select(positions(better));
             }
             rows.append(&batch);
@@ -63,7 +64,10 @@ impl Operator for Sort {
     }
 }
 
-fn spill<'a>(cx: Context<'a>, batches: impl Iterator<Item = Result<Batch>>) -> Result<SpillFile<'a>> {
+fn spill<'a>(
+    cx: Context<'a>,
+    batches: impl Iterator<Item = Result<Batch>>,
+) -> Result<SpillFile<'a>> {
     let mut file = cx.spill_file()?;
     for batch in batches {
         cx.poll()?;
@@ -88,10 +92,17 @@ impl Sort {
 
     /// No unread row sorts before the least of the current batches' last rows, so each round can
     /// sort and emit everything up to that row.
-    fn merge<'a>(&'a self, cx: Context<'a>, files: impl Iterator<Item = SpillFile<'a>>) -> Result<Stream<'a>> {
+    fn merge<'a>(
+        &'a self,
+        cx: Context<'a>,
+        files: impl Iterator<Item = SpillFile<'a>>,
+    ) -> Result<Stream<'a>> {
         let types = &self.input.types;
         let runs = files.map(|file| {
-            Ok(Run { batches: Box::new(file.into_batches(types, cx.batch_size)?), head: Batch::default() })
+            Ok(Run {
+                batches: Box::new(file.into_batches(types, cx.batch_size)?),
+                head: Batch::default(),
+            })
         });
         let mut runs: Vec<Run> = runs.collect::<Result<_>>()?;
         let rounds = from_fn(move || {

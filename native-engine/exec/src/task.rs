@@ -79,7 +79,8 @@ impl<'a> Task<'a> {
     fn switch(&self, slot: Option<usize>) -> Option<usize> {
         let now = Instant::now();
         let (previous, since) = self.running.replace(slot.map(|slot| (slot, now)))?;
-        self.metrics[previous][Metric::Nanos as usize].update(|n| n + (now - since).as_nanos() as u64);
+        self.metrics[previous][Metric::Nanos as usize]
+            .update(|n| n + (now - since).as_nanos() as u64);
         Some(previous)
     }
 }
@@ -105,7 +106,11 @@ impl<'a> Context<'a> {
     }
 
     pub fn reservation(self) -> Reservation<'a> {
-        Reservation::new(self.host, self.task.settings.memory_floor, self.metric(Metric::PeakMemory))
+        Reservation::new(
+            self.host,
+            self.task.settings.memory_floor,
+            self.metric(Metric::PeakMemory),
+        )
     }
 
     pub fn spill_file(self) -> Result<SpillFile<'a>> {

@@ -13,6 +13,8 @@ pub struct Union {
 impl Operator for Union {
     fn open<'a>(&'a self, cx: Context<'a>, filters: Vec<KeyFilter>) -> Result<Stream<'a>> {
         let branches = read_parameters(cx, self.branches)?.into_iter();
-        Ok(Box::new(branches.flat_map(move |b| self.inputs[b as usize].stream(cx, filters.clone()))))
+        Ok(Box::new(
+            branches.flat_map(move |b| self.inputs[b as usize].stream(cx, filters.clone())),
+        ))
     }
 }

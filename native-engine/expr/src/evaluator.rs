@@ -172,9 +172,10 @@ impl<'a> Evaluator<'a> {
     ) -> Option<ArrayRef> {
         let dictionary = input.array();
         let known = self.memos.borrow_mut().remove(&node.id);
-        let mut memo = known
-            .filter(|memo| Arc::ptr_eq(&memo.dictionary, dictionary))
-            .unwrap_or_else(|| Memo { dictionary: dictionary.clone(), rows_seen: 0, results: None });
+        let mut memo =
+            known.filter(|memo| Arc::ptr_eq(&memo.dictionary, dictionary)).unwrap_or_else(|| {
+                Memo { dictionary: dictionary.clone(), rows_seen: 0, results: None }
+            });
         memo.rows_seen += input.len();
         if memo.results.is_none() && memo.rows_seen > dictionary.len() {
             memo.results = Some(compute(dictionary.clone().into()).ok().map(|v| v.flatten()));
@@ -310,7 +311,7 @@ impl<'a> Assembly<'a> {
         let start = self.values.len() as u32;
         let constant = matches!(values.encoding(), Encoding::Constant(_));
         let array = if constant { values.array().clone() } else { values.flatten() };
- self.values.append(&array);
+        self.values.append(&array);
         let translated = self.open_positions.as_ref().map(|open| gather(open, rows));
         for (offset, &row) in translated.as_deref().unwrap_or(rows).iter().enumerate() {
             self.indices[row as usize] = start + offset as u32 * !constant as u32;

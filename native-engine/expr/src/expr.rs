@@ -79,7 +79,11 @@ impl Expr {
 
     pub fn case(branches: Vec<[Self; 2]>, otherwise: Self) -> Self {
         let data_type = otherwise.data_type();
-        Self::new(Kind::Case, branches.into_iter().flatten().chain([otherwise]).collect(), data_type)
+        Self::new(
+            Kind::Case,
+            branches.into_iter().flatten().chain([otherwise]).collect(),
+            data_type,
+        )
     }
 
     pub fn coalesce(operands: Vec<Self>, data_type: DataType) -> Self {

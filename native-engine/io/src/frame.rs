@@ -66,7 +66,8 @@ fn encode_strings(array: &Array, compress: bool, out: &mut Vec<u8>) {
         end += len;
     }
     bytes.truncate(total);
-    let compressed = (compress && total >= MIN_COMPRESSED_BYTES).then(|| lz4_flex::compress(&bytes));
+    let compressed =
+        (compress && total >= MIN_COMPRESSED_BYTES).then(|| lz4_flex::compress(&bytes));
     let stored = compressed.filter(|compressed| compressed.len() < total).unwrap_or(bytes);
     out.extend((stored.len() as u32).to_le_bytes());
     out.extend(stored);

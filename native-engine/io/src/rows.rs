@@ -53,10 +53,12 @@ pub fn encode(batch: &Batch) -> Vec<u8> {
                 let bytes = column.bytes(row);
                 append(row, bytes, bytes.len().next_multiple_of(8));
             }),
-            Physical::I128 => column.values::<i128>().iter().enumerate().for_each(|(row, &value)| {
-                let len = if column.is_valid(row) { twos_complement_len(value) } else { 0 };
-                append(row, &value.to_be_bytes()[WIDE_DECIMAL - len..], WIDE_DECIMAL);
-            }),
+            Physical::I128 => {
+                column.values::<i128>().iter().enumerate().for_each(|(row, &value)| {
+                    let len = if column.is_valid(row) { twos_complement_len(value) } else { 0 };
+                    append(row, &value.to_be_bytes()[WIDE_DECIMAL - len..], WIDE_DECIMAL);
+                })
+            }
             _ => with_slot!(column.data_type(), T => {
                 let values = column.values::<T>();
                 column.for_each_valid(|row| {
@@ -89,7 +91,9 @@ pub fn decode(chunk: &[u8], types: &[DataType]) -> Batch {
             valid.then(|| (*row, u64::from_le_bytes(row[field..][..8].try_into().unwrap())))
         });
         let values = slots.clone().map(|slot| {
-            slot.map(|(row, location)| &row[(location >> 32) as usize..][..location as u32 as usize])
+            slot.map(|(row, location)| {
+                &row[(location >> 32) as usize..][..location as u32 as usize]
+            })
         });
         match data_type.physical() {
             Physical::View => {
@@ -97,7 +101,9 @@ pub fn decode(chunk: &[u8], types: &[DataType]) -> Batch {
                 values.for_each(|value| builder.push_option(value));
                 builder.finish()
             }
-            Physical::I128 => Array::from_options(data_type, values.map(|v| v.map(from_big_endian))),
+            Physical::I128 => {
+                Array::from_options(data_type, values.map(|v| v.map(from_big_endian)))
+            }
             _ => with_slot!(data_type, T => {
                 Array::from_options(data_type, slots.map(|slot| slot.map(|(_, bits)| bits as T)))
             }),

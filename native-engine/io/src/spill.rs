@@ -53,8 +53,8 @@ impl<'a> SpillFile<'a> {
         batch_size: usize,
     ) -> Result<impl Iterator<Item = Result<Batch>> + use<'a>> {
         Ok(self.read(types, batch_size)?.inspect(move |_| {
- let _file = &self;
-}))
+            let _file = &self;
+        }))
     }
 
     fn flush(&mut self) -> Result<()> {

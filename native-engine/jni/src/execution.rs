@@ -58,6 +58,8 @@ impl Execution {
     /// Frees everything, and returns the metrics.
     pub fn close(self, env: &JNIEnv) -> Vec<i64> {
         self.running.borrow_owner().borrow_owner().1.enter(env);
-        self.running.into_owner().with_dependent(|_, task| task.metrics().map(|value| value as i64).collect())
+        self.running
+            .into_owner()
+            .with_dependent(|_, task| task.metrics().map(|value| value as i64).collect())
     }
 }

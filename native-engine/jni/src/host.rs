@@ -42,7 +42,8 @@ impl JvmHost {
     fn with<T>(&self, calls: impl FnOnce(&mut JNIEnv, &JObject) -> JniResult<T>) -> Result<T> {
         // SAFETY: the engine runs only within an entry from the JVM, whose environment this is.
         let mut env = unsafe { JNIEnv::from_raw(self.env.get()) }.map_err(Error::invalid)?;
-        let framed = env.with_local_frame(8, |env| JniResult::Ok(checked(env, |env| calls(env, &self.object))));
+        let framed = env
+            .with_local_frame(8, |env| JniResult::Ok(checked(env, |env| calls(env, &self.object))));
         checked(&mut env, |_| framed)?
     }
 
@@ -54,21 +55,25 @@ impl JvmHost {
     }
 
     /// Evaluates a batch that is small enough to copy.
-    fn evaluate_part(&self, expression: u32, part: &Batch) -> Result<(Vec<u8>, Vec<(usize, Error)>)> {
+    fn evaluate_part(&self, expression: u32, part: &Batch, result: DataType) -> Result<Vector> {
         self.with(|env, host| {
             let rows = env.byte_array_from_slice(&rows::encode(part))?;
-            let results = env.call_method(host, "evaluate", "(I[B)[B", &[int(expression), (&rows).into()])?.l()?;
+            let results = env
+                .call_method(host, "evaluate", "(I[B)[B", &[int(expression), (&rows).into()])?
+                .l()?;
             let results = env.convert_byte_array(JByteArray::from(results))?;
-            let thrown: JObjectArray = env.call_method(host, "takeFailures", "()[Ljava/lang/Throwable;", &[])?.l()?.into();
+            let thrown: JObjectArray =
+                env.call_method(host, "takeFailures", "()[Ljava/lang/Throwable;", &[])?.l()?.into();
             let mut failures = Vec::new();
             for row in 0..env.get_array_length(&thrown)? {
                 let failure = env.get_object_array_element(&thrown, row)?;
                 if !failure.is_null() {
-                    failures.push((row as usize, Error::Host(Arc::new(env.new_global_ref(&failure)?))));
+                    failures
+                        .push((row as usize, Error::Host(Arc::new(env.new_global_ref(&failure)?))));
                     env.delete_local_ref(failure)?;
                 }
             }
-            Ok((results, failures))
+            Ok(rows::decode(&results, &[result]).columns.remove(0).with_failures(failures))
         })
     }
 }
@@ -86,9 +91,9 @@ impl Host for JvmHost {
         let (mut values, mut failures) = (ArrayBuilder::new(result), Vec::new());
         let parts = arguments.clone().chunks(ferro_io::frame::MAX_ROWS);
         for part in parts.flat_map(|part| part.bounded(MAX_BATCH_BYTES)) {
-            let (results, thrown) = self.evaluate_part(expression, &part)?;
-            failures.extend(thrown.into_iter().map(|(row, error)| (values.len() + row, error)));
-            values.append(rows::decode(&results, &[result]).columns[0].array());
+            let part = self.evaluate_part(expression, &part, result)?;
+            failures.extend(part.failures().iter().map(|(row, e)| (values.len() + row, e.clone())));
+            values.append(part.array());
         }
         Ok(Vector::from(values.finish()).with_failures(failures))
     }
@@ -114,23 +119,31 @@ impl Host for JvmHost {
         self.with(|env, host| {
             // SAFETY: the bytes outlive the call, and the host keeps no reference to the buffer.
             let buffer = unsafe { env.new_direct_byte_buffer(bytes.as_mut_ptr(), len) }?;
-            let arguments = [int(scan), int(split as u32), JValue::Long(offset as i64), (&buffer).into()];
+            let arguments =
+                [int(scan), int(split as u32), JValue::Long(offset as i64), (&buffer).into()];
             env.call_method(host, "readFile", "(IIJLjava/nio/ByteBuffer;)V", &arguments)?.v()
         })?;
         Ok(bytes)
     }
 
     fn read_split(&self, scan: InputId, split: usize) -> Result<InputId> {
-        self.with(|env, host| Ok(env.call_method(host, "readSplit", "(II)I", &[int(scan), int(split as u32)])?.i()? as u32))
+        self.with(|env, host| {
+            Ok(env.call_method(host, "readSplit", "(II)I", &[int(scan), int(split as u32)])?.i()?
+                as u32)
+        })
     }
 
     fn reserve(&self, bytes: usize) -> Result<bool> {
-        self.with(|env, host| env.call_method(host, "reserve", "(J)Z", &[JValue::Long(bytes as i64)])?.z())
+        self.with(|env, host| {
+            env.call_method(host, "reserve", "(J)Z", &[JValue::Long(bytes as i64)])?.z()
+        })
     }
 
     /// Called while dropping, where an error has nowhere to go. The host cleans up when it closes.
     fn release(&self, bytes: usize) {
-        let _ = self.with(|env, host| env.call_method(host, "release", "(J)V", &[JValue::Long(bytes as i64)])?.v());
+        let _ = self.with(|env, host| {
+            env.call_method(host, "release", "(J)V", &[JValue::Long(bytes as i64)])?.v()
+        });
     }
 
     fn create_spill(&self) -> Result<SpillId> {
@@ -145,12 +158,15 @@ impl Host for JvmHost {
     }
 
     fn read_spill(&self, spill: SpillId) -> Result<InputId> {
-        self.with(|env, host| Ok(env.call_method(host, "readSpill", "(I)I", &[int(spill)])?.i()? as u32))
+        self.with(|env, host| {
+            Ok(env.call_method(host, "readSpill", "(I)I", &[int(spill)])?.i()? as u32)
+        })
     }
 
     /// As for `release`.
     fn delete_spill(&self, spill: SpillId) {
-        let _ = self.with(|env, host| env.call_method(host, "deleteSpill", "(I)V", &[int(spill)])?.v());
+        let _ =
+            self.with(|env, host| env.call_method(host, "deleteSpill", "(I)V", &[int(spill)])?.v());
     }
 
     fn check_cancelled(&self) -> Result<()> {

@@ -63,7 +63,11 @@ extern "system" fn Java_dev_ferro_bridge_Native_open(
 /// # Safety
 /// `handle` came from `open` and has not been closed, and no other call on it is in progress.
 #[unsafe(no_mangle)]
-unsafe extern "system" fn Java_dev_ferro_bridge_Native_next(mut env: JNIEnv, _: JObject, handle: jlong) -> jbyteArray {
+unsafe extern "system" fn Java_dev_ferro_bridge_Native_next(
+    mut env: JNIEnv,
+    _: JObject,
+    handle: jlong,
+) -> jbyteArray {
     // SAFETY: by the contract above.
     let execution = unsafe { &mut *(handle as *mut Execution) };
     let next = |env: &mut JNIEnv| match execution.next(env)? {
@@ -76,7 +80,11 @@ unsafe extern "system" fn Java_dev_ferro_bridge_Native_next(mut env: JNIEnv, _: 
 /// # Safety
 /// As for `next`.
 #[unsafe(no_mangle)]
-unsafe extern "system" fn Java_dev_ferro_bridge_Native_partition(_: JNIEnv, _: JObject, handle: jlong) -> jint {
+unsafe extern "system" fn Java_dev_ferro_bridge_Native_partition(
+    _: JNIEnv,
+    _: JObject,
+    handle: jlong,
+) -> jint {
     // SAFETY: by the contract above.
     unsafe { &*(handle as *const Execution) }.partition as jint
 }
@@ -84,7 +92,11 @@ unsafe extern "system" fn Java_dev_ferro_bridge_Native_partition(_: JNIEnv, _: J
 /// # Safety
 /// As for `next`, and the handle is not used again.
 #[unsafe(no_mangle)]
-unsafe extern "system" fn Java_dev_ferro_bridge_Native_close(mut env: JNIEnv, _: JObject, handle: jlong) -> jlongArray {
+unsafe extern "system" fn Java_dev_ferro_bridge_Native_close(
+    mut env: JNIEnv,
+    _: JObject,
+    handle: jlong,
+) -> jlongArray {
     // SAFETY: by the contract above.
     let execution = unsafe { Box::from_raw(handle as *mut Execution) };
     let close = |env: &mut JNIEnv| {

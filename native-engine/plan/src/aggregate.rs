@@ -18,14 +18,20 @@ impl Decoder<'_> {
             let name = self.name(call.function_reference)?;
             let arguments = self.arguments(&call.arguments, &input.types)?;
             let result = types::data_type(required(&call.output_type)?)?;
-            let Some(function) = bind(name, &arguments, result, mode(&call.options), !keys.is_empty()) else {
+            let Some(function) =
+                bind(name, &arguments, result, mode(&call.options), !keys.is_empty())
+            else {
                 return unsupported(name);
             };
             Ok(Measure {
                 function,
                 arguments,
                 merges: call.phase() == AggregationPhase::IntermediateToIntermediate,
-                filter: measure.filter.as_ref().map(|f| self.expression(f, &input.types)).transpose()?,
+                filter: measure
+                    .filter
+                    .as_ref()
+                    .map(|f| self.expression(f, &input.types))
+                    .transpose()?,
             })
         };
         let measures = aggregate.measures.iter().map(measure).collect::<Result<_>>()?;

@@ -21,13 +21,18 @@ impl Decoder<'_> {
         let input = self.input(&exchange.input)?;
         let partitioning = match &exchange.exchange_kind {
             Some(ExchangeKind::Broadcast(_)) => None,
-            Some(ExchangeKind::SingleTarget(hash)) => Some(Partitioning::Hash(column(required(&hash.expression)?)?)),
+            Some(ExchangeKind::SingleTarget(hash)) => {
+                Some(Partitioning::Hash(column(required(&hash.expression)?)?))
+            }
             _ => Some(match enhancement(&exchange.advanced_extension)? {
                 Kind::RoundRobin(round_robin) => Partitioning::RoundRobin(round_robin.start),
                 Kind::RangeBounds(bounds) => {
                     let keys: Vec<SortKey> = bounds.keys.into_iter().map(Into::into).collect();
                     let types: Vec<_> = keys.iter().map(|key| input.types[key.column]).collect();
-                    Partitioning::Range { keys, bounds: rows::decode(&bounds.rows, &types).flatten() }
+                    Partitioning::Range {
+                        keys,
+                        bounds: rows::decode(&bounds.rows, &types).flatten(),
+                    }
                 }
                 _ => return unsupported("partitioning"),
             }),
@@ -36,7 +41,10 @@ impl Decoder<'_> {
         Ok(Output {
             columns: emit(&exchange.common, (0..input.types.len()).collect()),
             input,
-            format: partitioning.map_or(Format::Frames, |partitioning| Format::Shuffle { partitioning, partitions }),
+            format: partitioning.map_or(Format::Frames, |partitioning| Format::Shuffle {
+                partitioning,
+                partitions,
+            }),
             compress,
             slot: slot(&exchange.common)?,
         })

@@ -21,8 +21,12 @@ impl Decoder<'_> {
             RexType::ScalarFunction(function) => self.function(function, input)?,
             RexType::IfThen(case) => {
                 let part = |part: &Option<Expression>| self.expression(required(part)?, input);
-                let branches = case.ifs.iter().map(|branch| Ok([part(&branch.r#if)?, part(&branch.then)?]));
-                Expr::case(branches.collect::<Result<_>>()?, self.expression(required(&case.r#else)?, input)?)
+                let branches =
+                    case.ifs.iter().map(|branch| Ok([part(&branch.r#if)?, part(&branch.then)?]));
+                Expr::case(
+                    branches.collect::<Result<_>>()?,
+                    self.expression(required(&case.r#else)?, input)?,
+                )
             }
             _ => return unsupported("expression"),
         })
@@ -42,7 +46,11 @@ impl Decoder<'_> {
         }
     }
 
-    pub fn arguments(&self, arguments: &[FunctionArgument], input: &[DataType]) -> Result<Vec<Expr>> {
+    pub fn arguments(
+        &self,
+        arguments: &[FunctionArgument],
+        input: &[DataType],
+    ) -> Result<Vec<Expr>> {
         let argument = |argument: &FunctionArgument| match required(&argument.arg_type)? {
             ArgType::Value(value) => self.expression(value, input),
             _ => unsupported("argument"),
@@ -58,7 +66,9 @@ impl Decoder<'_> {
         let arguments = self.arguments(&function.arguments, input)?;
         let result = types::data_type(required(&function.output_type)?)?;
         match (self.name(function.function_reference)?, &arguments[..]) {
-            ("jvm", [number, columns @ ..]) => Ok(Expr::host(integer(number)? as u32, columns.into(), result)),
+            ("jvm", [number, columns @ ..]) => {
+                Ok(Expr::host(integer(number)? as u32, columns.into(), result))
+            }
             ("guarded", [native, twin]) => Ok(Expr::guarded(native.clone(), twin.clone())),
             ("struct", _) => Ok(Expr::call(ferro_io::rows::struct_kernel(), arguments, result)),
             (name, _) => Call { name, arguments, result, mode: mode(&function.options) }.bind(),
@@ -86,7 +96,8 @@ pub fn integer(literal: &Expr) -> Result<i64> {
 
 pub fn field(reference: &FieldReference) -> Result<usize> {
     if let ReferenceType::DirectReference(segment) = required(&reference.reference_type)?
-        && let reference_segment::ReferenceType::StructField(field) = required(&segment.reference_type)?
+        && let reference_segment::ReferenceType::StructField(field) =
+            required(&segment.reference_type)?
     {
         return Ok(field.field as usize);
     }
@@ -103,7 +114,9 @@ pub fn column(expression: &Expression) -> Result<usize> {
 pub fn sort_keys(fields: &[SortField]) -> Result<Vec<SortKey>> {
     use SortDirection::*;
     let key = |field: &SortField| {
-        let &SortKind::Direction(direction) = required(&field.sort_kind)? else { return unsupported("order") };
+        let &SortKind::Direction(direction) = required(&field.sort_kind)? else {
+            return unsupported("order");
+        };
         let among = |directions: [SortDirection; 2]| directions.map(i32::from).contains(&direction);
         Ok(SortKey {
             column: column(required(&field.expr)?)?,

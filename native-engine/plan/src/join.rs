@@ -11,15 +11,21 @@ use crate::{Decoder, Kind, enhancement, required, unsupported};
 
 impl Decoder<'_> {
     pub fn join(&self, join: &HashJoinRel) -> Result<Node> {
-        let Kind::Join(options) = enhancement(&join.advanced_extension)? else { return unsupported("join") };
-        let side = |input, key: fn(&ComparisonJoinKey) -> &Option<FieldReference>| -> Result<Side> {
-            let keys = join.keys.iter().map(|pair| field(required(key(pair))?));
-            Ok(Side { input: self.input(input)?, keys: keys.collect::<Result<_>>()? })
+        let Kind::Join(options) = enhancement(&join.advanced_extension)? else {
+            return unsupported("join");
         };
-        let (left, right) = (side(&join.left, |pair| &pair.left)?, side(&join.right, |pair| &pair.right)?);
+        let side =
+            |input, key: fn(&ComparisonJoinKey) -> &Option<FieldReference>| -> Result<Side> {
+                let keys = join.keys.iter().map(|pair| field(required(key(pair))?));
+                Ok(Side { input: self.input(input)?, keys: keys.collect::<Result<_>>()? })
+            };
+        let (left, right) =
+            (side(&join.left, |pair| &pair.left)?, side(&join.right, |pair| &pair.right)?);
         let build_left = join.build_input() == BuildInput::Left;
         let sources = |side: &Side, built: bool| {
-            (0..side.input.types.len()).map(if built { Source::Build } else { Source::Probe }).collect::<Vec<_>>()
+            (0..side.input.types.len())
+                .map(if built { Source::Build } else { Source::Probe })
+                .collect::<Vec<_>>()
         };
         let mut columns = sources(&left, build_left);
         let both = [columns.clone(), sources(&right, !build_left)].concat();
@@ -47,9 +53,18 @@ impl Decoder<'_> {
         if let JoinKind::Pairs { .. } = kind {
             columns = both.clone();
         }
-        let residual = join.post_join_filter.as_ref().map(|residual| self.expression(residual, &both_types));
+        let residual =
+            join.post_join_filter.as_ref().map(|residual| self.expression(residual, &both_types));
         let (build, probe) = if build_left { (left, right) } else { (right, left) };
         let residual = residual.transpose()?.map(|residual| (residual, both));
-        Ok(Join { probe, build, kind, residual, output: emit(&join.common, columns), shared: options.shared }.node())
+        Ok(Join {
+            probe,
+            build,
+            kind,
+            residual,
+            output: emit(&join.common, columns),
+            shared: options.shared,
+        }
+        .node())
     }
 }

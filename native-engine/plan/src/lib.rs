@@ -37,17 +37,26 @@ pub struct Plan {
 impl Plan {
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         let plan = substrait::Plan::decode(bytes).map_err(Error::invalid)?;
-        let Kind::Plan(options) = enhancement(&plan.advanced_extensions)? else { return unsupported("options") };
-        let functions = plan.extensions.iter().filter_map(|extension| match &extension.mapping_type {
-            Some(MappingType::ExtensionFunction(f)) => Some((f.function_anchor, f.name.as_str())),
-            _ => None,
-        });
-        let Some(RelType::Rel(root)) = plan.relations.first().and_then(|r| r.rel_type.as_ref()) else {
+        let Kind::Plan(options) = enhancement(&plan.advanced_extensions)? else {
+            return unsupported("options");
+        };
+        let functions =
+            plan.extensions.iter().filter_map(|extension| match &extension.mapping_type {
+                Some(MappingType::ExtensionFunction(f)) => {
+                    Some((f.function_anchor, f.name.as_str()))
+                }
+                _ => None,
+            });
+        let Some(RelType::Rel(root)) = plan.relations.first().and_then(|r| r.rel_type.as_ref())
+        else {
             return unsupported("root");
         };
         Ok(Self {
             output: Decoder { functions: functions.collect() }.output(root, options.compress)?,
-            settings: Settings { batch_size: options.batch_size as usize, memory_floor: options.memory_floor as usize },
+            settings: Settings {
+                batch_size: options.batch_size as usize,
+                memory_floor: options.memory_floor as usize,
+            },
             metric_slots: options.metric_slots as usize,
         })
     }

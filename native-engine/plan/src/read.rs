@@ -13,10 +13,18 @@ use crate::{Decoder, Kind, extension, required, types, unsupported};
 impl Decoder<'_> {
     pub fn read(&self, read: &ReadRel) -> Result<Node> {
         let schema = required(&read.base_schema)?;
-        let types = required(&schema.r#struct)?.types.iter().map(types::data_type).collect::<Result<Vec<_>>>()?;
-        let ReadType::ExtensionTable(table) = required(&read.read_type)? else { return unsupported("table") };
+        let types = required(&schema.r#struct)?
+            .types
+            .iter()
+            .map(types::data_type)
+            .collect::<Result<Vec<_>>>()?;
+        let ReadType::ExtensionTable(table) = required(&read.read_type)? else {
+            return unsupported("table");
+        };
         Ok(match extension(&required(&table.detail)?.value)? {
-            Kind::Input(input) => Node::new(Input { id: input.id, frames: input.frames, types: types.clone() }, types),
+            Kind::Input(input) => {
+                Node::new(Input { id: input.id, frames: input.frames, types: types.clone() }, types)
+            }
             Kind::Range(range) => Node::new(Range { parameters: range.parameters }, types),
             Kind::Scan(scan) => {
                 let fields = schema.names.iter().zip(&types).take(scan.fields as usize);
@@ -25,7 +33,9 @@ impl Decoder<'_> {
                 let scan = Scan {
                     splits: scan.splits,
                     slot: Some(scan.metric_slot as usize),
-                    fields: fields.map(|(name, &data_type)| Field { name: name.clone(), data_type }).collect(),
+                    fields: fields
+                        .map(|(name, &data_type)| Field { name: name.clone(), data_type })
+                        .collect(),
                     options: ReadOptions {
                         case_sensitive: scan.case_sensitive,
                         datetime_corrected: scan.datetime_corrected,

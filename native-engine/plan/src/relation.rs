@@ -77,8 +77,11 @@ impl Decoder<'_> {
     }
 
     fn union(&self, set: &SetRel) -> Result<Node> {
-        let Kind::Union(union) = enhancement(&set.advanced_extension)? else { return unsupported("union") };
-        let inputs = set.inputs.iter().map(|input| self.relation(input)).collect::<Result<Vec<_>>>()?;
+        let Kind::Union(union) = enhancement(&set.advanced_extension)? else {
+            return unsupported("union");
+        };
+        let inputs =
+            set.inputs.iter().map(|input| self.relation(input)).collect::<Result<Vec<_>>>()?;
         let types = required(&inputs.first())?.types.clone();
         Ok(Node::new(Union { inputs, branches: union.branches }, types))
     }
@@ -87,10 +90,15 @@ impl Decoder<'_> {
         let input = self.input(&expand.input)?;
         let mut projections: Vec<Vec<Expr>> = Vec::new();
         for field in &expand.fields {
-            let FieldType::SwitchingField(field) = required(&field.field_type)? else { return unsupported("field") };
+            let FieldType::SwitchingField(field) = required(&field.field_type)? else {
+                return unsupported("field");
+            };
             let values = self.expressions(&field.duplicates, &input.types)?;
             projections.resize(values.len(), Vec::new());
-            projections.iter_mut().zip(values).for_each(|(projection, value)| projection.push(value));
+            projections
+                .iter_mut()
+                .zip(values)
+                .for_each(|(projection, value)| projection.push(value));
         }
         let types = required(&projections.first())?.iter().map(Expr::data_type).collect();
         Ok(Node::new(Expand { input, projections }, types))
@@ -100,7 +108,9 @@ impl Decoder<'_> {
         let input = self.input(&single.input)?;
         let mut types = input.types.clone();
         match extension(&required(&single.detail)?.value)? {
-            Kind::GroupLimit(limit) => Ok(Node::new(crate::window::group_limit(input, limit)?, types)),
+            Kind::GroupLimit(limit) => {
+                Ok(Node::new(crate::window::group_limit(input, limit)?, types))
+            }
             Kind::Sample(sample) => {
                 types.push(DataType::Long);
                 Ok(Node::new(Sample { input, size: sample.size as usize }, types))
@@ -113,7 +123,9 @@ impl Decoder<'_> {
 /// Those of a relation's columns that it gives. Reads, projections, joins and exchanges choose.
 pub fn emit<T: Clone>(common: &Option<RelCommon>, columns: Vec<T>) -> Vec<T> {
     match common.as_ref().and_then(|common| common.emit_kind.as_ref()) {
-        Some(EmitKind::Emit(emit)) => emit.output_mapping.iter().map(|&c| columns[c as usize].clone()).collect(),
+        Some(EmitKind::Emit(emit)) => {
+            emit.output_mapping.iter().map(|&c| columns[c as usize].clone()).collect()
+        }
         _ => columns,
     }
 }

@@ -15,7 +15,9 @@ pub fn data_type(data_type: &Type) -> Result<DataType> {
         Kind::I64(_) => DataType::Long,
         Kind::Fp32(_) => DataType::Float,
         Kind::Fp64(_) => DataType::Double,
-        Kind::Decimal(d) => DataType::Decimal { precision: d.precision as u8, scale: d.scale as u8 },
+        Kind::Decimal(d) => {
+            DataType::Decimal { precision: d.precision as u8, scale: d.scale as u8 }
+        }
         Kind::Date(_) => DataType::Date,
         Kind::PrecisionTimestampTz(_) => DataType::Timestamp,
         Kind::PrecisionTimestamp(_) => DataType::TimestampNtz,
@@ -42,12 +44,19 @@ pub fn literal(literal: &Literal) -> Result<Array> {
         LiteralType::Fp32(value) => Array::new(DataType::Float, vec![*value]),
         LiteralType::Fp64(value) => Array::new(DataType::Double, vec![*value]),
         LiteralType::Date(days) => Array::new(DataType::Date, vec![*days]),
-        LiteralType::PrecisionTimestampTz(micros) => Array::new(DataType::Timestamp, vec![micros.value]),
-        LiteralType::PrecisionTimestamp(micros) => Array::new(DataType::TimestampNtz, vec![micros.value]),
+        LiteralType::PrecisionTimestampTz(micros) => {
+            Array::new(DataType::Timestamp, vec![micros.value])
+        }
+        LiteralType::PrecisionTimestamp(micros) => {
+            Array::new(DataType::TimestampNtz, vec![micros.value])
+        }
         LiteralType::String(value) => bytes(DataType::String, value.as_bytes()),
         LiteralType::Binary(value) => bytes(DataType::Binary, value),
         LiteralType::Decimal(decimal) => {
-            let data_type = DataType::Decimal { precision: decimal.precision as u8, scale: decimal.scale as u8 };
+            let data_type = DataType::Decimal {
+                precision: decimal.precision as u8,
+                scale: decimal.scale as u8,
+            };
             let value = i128::from_le_bytes(*required(&decimal.value.as_array().copied())?);
             match data_type.physical() {
                 Physical::I64 => Array::new(data_type, vec![value as i64]),

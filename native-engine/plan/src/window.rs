@@ -16,12 +16,17 @@ impl Decoder<'_> {
             partition: window.partition_expressions.iter().map(column).collect::<Result<_>>()?,
             order: sort_keys(&window.sorts)?,
         };
-        let functions = window.window_functions.iter().map(|f| self.window_function(f, &input.types));
+        let functions =
+            window.window_functions.iter().map(|f| self.window_function(f, &input.types));
         let functions = functions.collect::<Result<_>>()?;
         Ok(Window::node(input, specification, functions))
     }
 
-    fn window_function(&self, call: &WindowRelFunction, input: &[DataType]) -> Result<WindowFunction> {
+    fn window_function(
+        &self,
+        call: &WindowRelFunction,
+        input: &[DataType],
+    ) -> Result<WindowFunction> {
         let mut arguments = self.arguments(&call.arguments, input)?;
         let upper = frame_bound(call, &call.upper_bound, &mut arguments)?;
         let frame = Frame { lower: frame_bound(call, &call.lower_bound, &mut arguments)?, upper };
@@ -45,7 +50,9 @@ impl Decoder<'_> {
             },
             (name, [input, ..]) => {
                 let result = types::data_type(required(&call.output_type)?)?;
-                let Some(function) = aggregate::bind(name, &arguments, result, mode(&call.options), false) else {
+                let Some(function) =
+                    aggregate::bind(name, &arguments, result, mode(&call.options), false)
+                else {
                     return unsupported(name);
                 };
                 WindowFunction::Aggregate { function, input: column(input)?, frame }
@@ -56,7 +63,11 @@ impl Decoder<'_> {
 
 /// Takes the bound's column from the end of the arguments, if it has one.
 #[allow(deprecated, reason = "Substrait's Java messages have no other offset yet")]
-fn frame_bound(call: &WindowRelFunction, bound: &Option<window_function::Bound>, arguments: &mut Vec<Expr>) -> Result<Bound> {
+fn frame_bound(
+    call: &WindowRelFunction,
+    bound: &Option<window_function::Bound>,
+    arguments: &mut Vec<Expr>,
+) -> Result<Bound> {
     let rows = call.bounds_type() == BoundsType::Rows;
     Ok(match bound.as_ref().and_then(|bound| bound.kind.as_ref()) {
         None | Some(bound::Kind::Unbounded(_)) => Bound::Unbounded,

@@ -71,7 +71,6 @@ impl ArrayBuilder {
         self.push(view);
     }
 
-    
     #[inline]
     pub fn view(&self, row: usize) -> &u128 {
         &self.values.typed_data()[row]
@@ -83,7 +82,11 @@ impl ArrayBuilder {
     }
 
     /// Adds `len` zeroed slots for the caller to fill.
-    pub fn extend<T: ArrowNativeType>(&mut self, len: usize, nulls: Option<&NullBuffer>) -> &mut [T] {
+    pub fn extend<T: ArrowNativeType>(
+        &mut self,
+        len: usize,
+        nulls: Option<&NullBuffer>,
+    ) -> &mut [T] {
         let start = self.len();
         self.append_nulls(len, nulls);
         self.values.extend_zeros(len * self.data_type.width());

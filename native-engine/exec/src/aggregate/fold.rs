@@ -135,7 +135,11 @@ impl<F: Fold> Function for F {
         let (mut back, mut back_rows) = (self.initial(), 0..0);
         let states = frames.iter().map(|frame| {
             if frame.start > back_rows.start {
-                let split = if self.is_associative() { back_rows.end.max(frame.start) } else { frame.start };
+                let split = if self.is_associative() {
+                    back_rows.end.max(frame.start)
+                } else {
+                    frame.start
+                };
                 suffixes.clear();
                 for row in (frame.start..split).rev() {
                     let mut state = self.initial();
@@ -147,7 +151,9 @@ impl<F: Fold> Function for F {
             }
             (back_rows.end..frame.end).for_each(|row| add(&mut back, row));
             back_rows.end = back_rows.end.max(frame.end);
-            let Some(front) = (back_rows.start - frame.start).checked_sub(1) else { return back.clone() };
+            let Some(front) = (back_rows.start - frame.start).checked_sub(1) else {
+                return back.clone();
+            };
             let mut state = suffixes[front as usize].clone();
             self.merge(&mut state, &back);
             state
@@ -173,9 +179,14 @@ impl<F: Fold> Accumulator for States<'_, F> {
         match groups {
             _ if fold.sees_nulls() => (0..input.len()).for_each(|row| {
                 let state = &mut states[groups.map_or(0, |groups| groups[row] as usize)];
-                if input.is_valid(row) { fold.update(state, value(row)) } else { fold.update_null(state) }
+                if input.is_valid(row) {
+                    fold.update(state, value(row))
+                } else {
+                    fold.update_null(state)
+                }
             }),
-            Some(groups) => input.for_each_valid(|row| fold.update(&mut states[groups[row] as usize], value(row))),
+            Some(groups) => input
+                .for_each_valid(|row| fold.update(&mut states[groups[row] as usize], value(row))),
             None => {
                 // A local stays in registers.
                 let mut state = states[0].clone();
@@ -188,7 +199,10 @@ impl<F: Fold> Accumulator for States<'_, F> {
     fn merge(&mut self, groups: Option<&[u32]>, buffers: &[ArrayRef]) {
         let buffer = self.fold.read(buffers);
         for row in 0..buffers[0].len() {
-            self.fold.merge(&mut self.states[groups.map_or(0, |groups| groups[row] as usize)], &buffer(row));
+            self.fold.merge(
+                &mut self.states[groups.map_or(0, |groups| groups[row] as usize)],
+                &buffer(row),
+            );
         }
     }
 
@@ -199,7 +213,8 @@ impl<F: Fold> Accumulator for States<'_, F> {
     /// What the states hold outside themselves is estimated from a few of them.
     fn size(&self) -> usize {
         let step = self.states.len() / 32 + 1;
-        let sampled: usize = self.states.iter().step_by(step).map(|state| self.fold.heap_size(state)).sum();
+        let sampled: usize =
+            self.states.iter().step_by(step).map(|state| self.fold.heap_size(state)).sum();
         self.states.capacity() * size_of::<F::State>() + step * sampled
     }
 }

@@ -57,14 +57,17 @@ impl Aggregate {
             let mut rows = 0;
             while let Some(batch) = input.next().transpose()? {
                 if !grouping {
-                    return Ok(Some(Box::new([groups.pass_through(cx, &batch)].into_iter()) as Stream));
+                    return Ok(Some(
+                        Box::new([groups.pass_through(cx, &batch)].into_iter()) as Stream
+                    ));
                 }
                 groups.add(cx, &batch)?;
                 rows += batch.len;
                 let full = !reservation.try_hold(groups.size())?;
                 let share = groups.table.len() as f64 / rows as f64;
                 let due = |check: usize| (rows - batch.len..rows).contains(&check);
-                grouping = !GIVE_UP.iter().any(|&(check, most)| (full || due(check)) && share > most);
+                grouping =
+                    !GIVE_UP.iter().any(|&(check, most)| (full || due(check)) && share > most);
                 if full || !grouping {
                     break;
                 }
@@ -75,14 +78,25 @@ impl Aggregate {
     }
 
     /// Spills buffers by the hash of their keys when memory runs out, and merges each file alone.
-    fn complete<'a>(&'a self, cx: Context<'a>, input: Stream<'a>, level: usize) -> Result<Stream<'a>> {
+    fn complete<'a>(
+        &'a self,
+        cx: Context<'a>,
+        input: Stream<'a>,
+        level: usize,
+    ) -> Result<Stream<'a>> {
         let mut reservation = cx.reservation();
         let mut groups = Groups::new(self);
         let mut spilled: Option<Partitioner> = None;
         for batch in input {
-            if level == 0 { groups.add(cx, &batch?)? } else { groups.merge(&batch?) }
-            if !reservation.try_hold(groups.size())? && groups.table.len() > 1 && level < MAX_LEVEL {
-                let files = spilled.get_or_insert_with(|| Partitioner::new(cx, &self.key_columns, level));
+            if level == 0 {
+                groups.add(cx, &batch?)?
+            } else {
+                groups.merge(&batch?)
+            }
+            if !reservation.try_hold(groups.size())? && groups.table.len() > 1 && level < MAX_LEVEL
+            {
+                let files =
+                    spilled.get_or_insert_with(|| Partitioner::new(cx, &self.key_columns, level));
                 let full = std::mem::replace(&mut groups, Groups::new(self));
                 full.into_batches(cx).try_for_each(|batch| files.write(&batch?))?;
                 reservation.free();
@@ -125,7 +139,8 @@ struct Groups<'a> {
 impl<'a> Groups<'a> {
     fn new(aggregate: &'a Aggregate) -> Self {
         let mut table = KeyTable::new(&aggregate.types[..aggregate.keys.len()], Nulls::Equal);
-        let mut accumulators: Vec<_> = aggregate.measures.iter().map(|m| m.function.accumulator()).collect();
+        let mut accumulators: Vec<_> =
+            aggregate.measures.iter().map(|m| m.function.accumulator()).collect();
         if aggregate.keys.is_empty() {
             table.insert(&[], 1);
             accumulators.iter_mut().for_each(|accumulator| accumulator.resize(1));

@@ -22,7 +22,10 @@ pub enum Format {
     Rows,
     Frames,
     /// Frames in the order of their partitions.
-    Shuffle { partitioning: Partitioning, partitions: usize },
+    Shuffle {
+        partitioning: Partitioning,
+        partitions: usize,
+    },
 }
 
 /// The root of a plan.
@@ -45,10 +48,12 @@ impl Output {
             Format::Rows => Box::new(input.map(|batch| {
                 Ok(Chunk { partition: 0, bytes: rows::encode(&batch?.project(&self.columns)) })
             })),
-            Format::Frames | Format::Shuffle { partitions: 1, .. } => self.frames(cx, Box::new(input)),
-            Format::Shuffle { partitioning, partitions } => {
-                crate::node::lazily(move || shuffle::write(self, cx, Box::new(input), partitioning, *partitions))
+            Format::Frames | Format::Shuffle { partitions: 1, .. } => {
+                self.frames(cx, Box::new(input))
             }
+            Format::Shuffle { partitioning, partitions } => crate::node::lazily(move || {
+                shuffle::write(self, cx, Box::new(input), partitioning, *partitions)
+            }),
         };
         from_fn(move || cx.timed(|| chunks.next().transpose()))
     }
@@ -69,7 +74,9 @@ impl Output {
     }
 
     fn builder(&self) -> BatchBuilder {
-        BatchBuilder::new(&self.columns.iter().map(|&column| self.input.types[column]).collect::<Vec<_>>())
+        BatchBuilder::new(
+            &self.columns.iter().map(|&column| self.input.types[column]).collect::<Vec<_>>(),
+        )
     }
 }
 

@@ -27,7 +27,8 @@ impl Partitioning {
                     let hashes = batch.columns[*column].flatten();
                     out.extend(hashes.values::<i32>().iter().map(|&hash| {
                         let hash = f64::from(hash);
-                        (hash - (hash / count).floor() * count + (1u64 << 52) as f64).to_bits() as u32
+                        (hash - (hash / count).floor() * count + (1u64 << 52) as f64).to_bits()
+                            as u32
                     }));
                 })
             }
@@ -39,10 +40,10 @@ impl Partitioning {
             Self::Range { keys, bounds } => Box::new(move |batch, out| {
                 let rows = key_arrays(keys, batch);
                 let passes = |row, bound| compare(keys, &rows, row, bounds, bound).is_gt();
-                let partition = |row| partition_point(bounds[0].len(), |bound| passes(row, bound)) as u32;
+                let partition =
+                    |row| partition_point(bounds[0].len(), |bound| passes(row, bound)) as u32;
                 out.extend((0..batch.len).map(partition));
             }),
         })
     }
 }
-

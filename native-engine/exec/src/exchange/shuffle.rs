@@ -49,15 +49,19 @@ pub fn write<'a>(
     writer.encode()?;
 
     let inputs: Vec<_> = runs.iter_mut().map(|run| run.file.open()).collect::<Result<_>>()?;
-    let chunks = flat_map(writer.chunks.into_iter().enumerate().map(Ok), move |(partition, held)| {
-        let counts = runs.iter().map(|run| run.chunks[partition] as usize);
-        let spilled = inputs.iter().zip(counts).flat_map(|(&input, count)| std::iter::repeat_n(input, count));
-        let spilled = spilled.collect::<Vec<_>>().into_iter().map(move |input| {
-            cx.host.read(input)?.ok_or_else(|| Error::invalid("a spill file ends early"))
+    let chunks =
+        flat_map(writer.chunks.into_iter().enumerate().map(Ok), move |(partition, held)| {
+            let counts = runs.iter().map(|run| run.chunks[partition] as usize);
+            let spilled = inputs
+                .iter()
+                .zip(counts)
+                .flat_map(|(&input, count)| std::iter::repeat_n(input, count));
+            let spilled = spilled.collect::<Vec<_>>().into_iter().map(move |input| {
+                cx.host.read(input)?.ok_or_else(|| Error::invalid("a spill file ends early"))
+            });
+            let chunks = spilled.chain(held.into_iter().map(Ok));
+            Ok(chunks.map(move |bytes| Ok(Chunk { partition: partition as u32, bytes: bytes? })))
         });
-        let chunks = spilled.chain(held.into_iter().map(Ok));
-        Ok(chunks.map(move |bytes| Ok(Chunk { partition: partition as u32, bytes: bytes? })))
-    });
     Ok(holding(reservation, chunks))
 }
 

@@ -34,7 +34,10 @@ impl DictionaryCache {
             Encoding::Flat => look_up(values),
             Encoding::Constant(len) => vec![look_up(values)[0]; *len],
             Encoding::Dictionary(indices) => {
-                let known = self.dictionary.replace(values.clone()).is_some_and(|old| Arc::ptr_eq(&old, values));
+                let known = self
+                    .dictionary
+                    .replace(values.clone())
+                    .is_some_and(|old| Arc::ptr_eq(&old, values));
                 if !known {
                     self.numbers.clear();
                 }
@@ -59,7 +62,9 @@ impl DictionaryCache {
         if numbers.contains(&UNSEEN) {
             let rows = positions(numbers.iter().map(|&number| number == UNSEEN));
             let entries = gather(indices, &rows);
-            for ((row, &entry), number) in rows.iter().zip(&entries).zip(look_up(&values.take(&entries))) {
+            for ((row, &entry), number) in
+                rows.iter().zip(&entries).zip(look_up(&values.take(&entries)))
+            {
                 self.numbers[entry as usize] = number;
                 numbers[*row as usize] = number;
             }

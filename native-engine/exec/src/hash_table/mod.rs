@@ -47,7 +47,10 @@ pub struct KeyTable {
 
 enum Index {
     /// For each value from `min` on, its number. The last entry is always `ABSENT`.
-    Direct { min: i64, ids: Vec<u32> },
+    Direct {
+        min: i64,
+        ids: Vec<u32>,
+    },
     Hashed(Slots),
 }
 
@@ -78,13 +81,17 @@ impl KeyTable {
             Index::Direct { ids, .. } => size_of_val(&ids[..]),
             Index::Hashed(slots) => slots.size(),
         };
-        index + 8 * self.keys.capacity() + self.interners.iter().flatten().map(Interner::size).sum::<usize>()
+        index
+            + 8 * self.keys.capacity()
+            + self.interners.iter().flatten().map(Interner::size).sum::<usize>()
     }
 
     /// The number of each row's key, which is added if it is new.
     pub fn insert(&mut self, columns: &[Vector], len: usize) -> Vec<u32> {
         let columns = columns.iter().zip(&mut self.interners).map(|(column, interner)| {
-            interner.as_mut().map_or_else(|| column.flatten(), |interner| interner.insert(column).into())
+            interner
+                .as_mut()
+                .map_or_else(|| column.flatten(), |interner| interner.insert(column).into())
         });
         let (keys, nulls) = self.layout.pack(&columns.collect::<Vec<_>>(), len);
         let Some(nulls) = nulls else { return self.insert_packed(&keys) };
@@ -92,7 +99,11 @@ impl KeyTable {
         let rows: Vec<u32> = nulls.valid_indices().map(|row| row as u32).collect();
         let valid = match self.layout.words {
             1 => gather(&keys, &rows),
-            words => rows.iter().flat_map(|&row| &keys[row as usize * words..][..words]).copied().collect(),
+            words => rows
+                .iter()
+                .flat_map(|&row| &keys[row as usize * words..][..words])
+                .copied()
+                .collect(),
         };
         let valid_ids = self.insert_packed(&valid);
         if self.nulls == Nulls::Equal && self.null_id.is_none() {
@@ -107,14 +118,20 @@ impl KeyTable {
 
     /// The number of each row's key, or `ABSENT`. `caches` has one for each column.
     pub fn find(&self, columns: &[Vector], len: usize, caches: &mut [DictionaryCache]) -> Vec<u32> {
-        let columns = columns.iter().zip(&self.interners).zip(caches).map(|((column, interner), cache)| {
-            interner.as_ref().map_or_else(|| column.flatten(), |interner| interner.find(column, cache).into())
-        });
+        let columns =
+            columns.iter().zip(&self.interners).zip(caches).map(|((column, interner), cache)| {
+                interner.as_ref().map_or_else(
+                    || column.flatten(),
+                    |interner| interner.find(column, cache).into(),
+                )
+            });
         let (keys, nulls) = self.layout.pack(&columns.collect::<Vec<_>>(), len);
         let mut ids: Vec<u32> = match &self.index {
             Index::Direct { min, ids } => {
                 let last = ids.len() - 1;
-                keys.iter().map(|&key| ids[((key as i64).wrapping_sub(*min) as usize).min(last)]).collect()
+                keys.iter()
+                    .map(|&key| ids[((key as i64).wrapping_sub(*min) as usize).min(last)])
+                    .collect()
             }
             Index::Hashed(slots) => match self.layout.words {
                 1 => find_hashed(slots, &self.keys, &keys, 1),
@@ -123,7 +140,9 @@ impl KeyTable {
             },
         };
         if let Some(nulls) = nulls {
-            (!nulls.inner()).set_indices().for_each(|row| ids[row] = self.null_id.unwrap_or(ABSENT));
+            (!nulls.inner())
+                .set_indices()
+                .for_each(|row| ids[row] = self.null_id.unwrap_or(ABSENT));
         }
         ids
     }
@@ -134,10 +153,13 @@ impl KeyTable {
         let strings: Vec<Option<ArrayRef>> =
             interners.into_iter().map(|interner| interner.map(|i| i.finish().into())).collect();
         move |ids| {
-            let nulls = null_id.map(|null| ids.clone().map(|id| id != null as usize).collect::<NullBuffer>());
+            let nulls = null_id
+                .map(|null| ids.clone().map(|id| id != null as usize).collect::<NullBuffer>());
             let columns = layout.unpack(&keys[ids.start * layout.words..ids.end * layout.words]);
             let vector = |(column, strings): (Array, &Option<ArrayRef>)| match strings {
-                Some(strings) => Vector::dictionary(strings.clone(), column.values::<u32>().to_vec()),
+                Some(strings) => {
+                    Vector::dictionary(strings.clone(), column.values::<u32>().to_vec())
+                }
                 None => column.with_nulls(nulls.clone()).into(),
             };
             columns.zip(&strings).map(vector).collect()
@@ -173,9 +195,9 @@ impl KeyTable {
         let words = self.layout.words;
         let count = self.len + new.len() / words;
         let fits = match &self.index {
-            Index::Direct { min, ids } => {
-                new.iter().fold(true, |all, &key| all & (key.wrapping_sub(*min as u64) < ids.len() as u64 - 1))
-            }
+            Index::Direct { min, ids } => new.iter().fold(true, |all, &key| {
+                all & (key.wrapping_sub(*min as u64) < ids.len() as u64 - 1)
+            }),
             Index::Hashed(slots) => slots.holds(count),
         };
         if fits {
@@ -185,7 +207,8 @@ impl KeyTable {
         let old = (0..).zip(self.keys.chunks_exact(words)).filter(|(id, _)| Some(*id) != null_id);
         if words == 1 {
             let values = old.clone().map(|(_, key)| &key[0]).chain(new).map(|&key| key as i64);
-            let (min, max) = values.fold((i64::MAX, i64::MIN), |(min, max), key| (key.min(min), key.max(max)));
+            let (min, max) =
+                values.fold((i64::MAX, i64::MIN), |(min, max), key| (key.min(min), key.max(max)));
             let range = max.abs_diff(min);
             if range < DIRECT_RANGE.max(DIRECT_RANGE_PER_KEY * count as u64) {
                 // Room on both sides keeps keys that arrive in order from forcing a rebuild each time.
@@ -227,7 +250,8 @@ fn find_hashed(slots: &Slots, stored: &[u64], keys: &[u64], words: usize) -> Vec
     for row in positions(ids.iter().map(|&id| id != ABSENT)) {
         let id = &mut ids[row as usize];
         if !same(stored, *id, key(row)) {
-            *id = slots.find(hashes[row as usize], |id| same(stored, id, key(row))).unwrap_or(ABSENT);
+            *id =
+                slots.find(hashes[row as usize], |id| same(stored, id, key(row))).unwrap_or(ABSENT);
         }
     }
     ids

@@ -75,7 +75,9 @@ impl Layout {
             if let Some(position) = field.null_position {
                 column.for_each_null(|row| {
                     let key = &mut keys[row * self.words..];
-                    key[word..=word + wide as usize].iter_mut().for_each(|w| *w &= !(mask << shift));
+                    key[word..=word + wide as usize]
+                        .iter_mut()
+                        .for_each(|w| *w &= !(mask << shift));
                     key[position / 64] |= 1 << (position % 64);
                 });
             }
@@ -87,7 +89,8 @@ impl Layout {
         self.fields.iter().map(|field| {
             let (word, shift, _) = field.location();
             let rows = keys.chunks_exact(self.words);
-            let valid = |at: usize| rows.clone().map(|key| key[at / 64] >> (at % 64) & 1 == 0).collect();
+            let valid =
+                |at: usize| rows.clone().map(|key| key[at / 64] >> (at % 64) & 1 == 0).collect();
             let nulls = field.null_position.map(valid);
             with_slot!(field.data_type, T => {
                 let values = rows.map(|key| match size_of::<T>() {
@@ -104,6 +107,10 @@ impl Layout {
 impl Field {
     /// The word, the shift within it, and the mask of the value's bits before that shift.
     fn location(&self) -> (usize, usize, u64) {
-        (self.position / 64, self.position % 64, u64::MAX >> (64 - 8 * self.data_type.width().min(8)))
+        (
+            self.position / 64,
+            self.position % 64,
+            u64::MAX >> (64 - 8 * self.data_type.width().min(8)),
+        )
     }
 }

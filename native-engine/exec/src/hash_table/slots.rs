@@ -77,7 +77,8 @@ impl Slots {
     /// Enters numbers whose keys are known to differ.
     pub fn restore(&mut self, mut entries: impl Iterator<Item = (u32, u64)>) {
         loop {
-            let group: Vec<_> = entries.by_ref().take(256).inspect(|entry| self.prefetch(entry.1)).collect();
+            let group: Vec<_> =
+                entries.by_ref().take(256).inspect(|entry| self.prefetch(entry.1)).collect();
             if group.is_empty() {
                 return;
             }
@@ -91,7 +92,9 @@ impl Slots {
     /// The same entries with room for `count`. A salt is the top of a hash, so no key is read.
     pub fn grown(&self, count: usize) -> Self {
         let mut grown = Self::new(count);
-        grown.restore(self.slots.iter().filter(|&&slot| slot != 0).map(|&slot| (slot as u32 - 1, slot)));
+        grown.restore(
+            self.slots.iter().filter(|&&slot| slot != 0).map(|&slot| (slot as u32 - 1, slot)),
+        );
         grown
     }
 

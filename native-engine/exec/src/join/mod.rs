@@ -95,7 +95,9 @@ impl Operator for Join {
                 return Ok(Box::new(iter::empty()));
             }
             let own = self.probe.keys.iter().enumerate();
-            filters.extend(own.filter_map(|(key, &column)| Some(KeyFilter { column, keys: table.key_set(key)? })));
+            filters.extend(own.filter_map(|(key, &column)| {
+                Some(KeyFilter { column, keys: table.key_set(key)? })
+            }));
         }
         let probe = self.probe.input.stream(cx, filters);
         Ok(holding(reservation, Prober::new(self, cx, table, None).stream(probe)))
@@ -117,6 +119,9 @@ impl Join {
     }
 
     fn drops_unmatched_probe(&self) -> bool {
-        matches!(self.kind, Kind::Pairs { outer_probe: false, .. } | Kind::Probe(Existence::Semi) | Kind::Build(_))
+        matches!(
+            self.kind,
+            Kind::Pairs { outer_probe: false, .. } | Kind::Probe(Existence::Semi) | Kind::Build(_)
+        )
     }
 }

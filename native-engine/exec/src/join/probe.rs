@@ -77,7 +77,8 @@ impl<'a> Prober<'a> {
                     Some(batch) => cursor = Some(self.start(batch?)),
                     None if unlisted.is_empty() => return Ok(None),
                     None => {
-                        let rows = unlisted.start..unlisted.end.min(unlisted.start + self.cx.batch_size);
+                        let rows =
+                            unlisted.start..unlisted.end.min(unlisted.start + self.cx.batch_size);
                         unlisted.start = rows.end;
                         return Ok(Some(self.build_rows(rows)));
                     }
@@ -95,7 +96,10 @@ impl<'a> Prober<'a> {
         let mut matched = vec![false; batch.len];
         if let Some(pass) = &self.pass {
             let earlier = pass.matched.borrow();
-            matched.iter_mut().zip(&earlier[self.rows_before..]).for_each(|(flag, old)| *flag = *old);
+            matched
+                .iter_mut()
+                .zip(&earlier[self.rows_before..])
+                .for_each(|(flag, old)| *flag = *old);
         }
         if self.join.kind == Kind::Probe(Existence::NullAwareAnti) && !self.table.is_empty() {
             matched.fill(self.table.has_null_key);
@@ -124,7 +128,9 @@ impl<'a> Prober<'a> {
             Kind::Pairs { outer_probe, outer_build } => {
                 let first_row = cursor.row;
                 let mut pairs = self.next_pairs(cursor);
-                if let Some((row, error)) = self.keep_matching(&cursor.batch, &mut pairs)?.into_iter().next() {
+                if let Some((row, error)) =
+                    self.keep_matching(&cursor.batch, &mut pairs)?.into_iter().next()
+                {
                     // Only what comes before the row that failed is given.
                     let count = pairs.probe.partition_point(|&probe| probe < row);
                     pairs.probe.truncate(count);
@@ -167,7 +173,9 @@ impl<'a> Prober<'a> {
             }
             Kind::Build(_) => {
                 let mut pairs = self.next_pairs(cursor);
-                pairs.keep(&positions(pairs.build.iter().map(|&row| !self.build_matched[row as usize])));
+                pairs.keep(&positions(
+                    pairs.build.iter().map(|&row| !self.build_matched[row as usize]),
+                ));
                 let failures = self.keep_matching(&cursor.batch, &mut pairs)?;
                 pairs.build.iter().for_each(|&row| self.build_matched[row as usize] = true);
                 failures.into_iter().next().map_or(Ok(Batch::default()), |failure| Err(failure.1))
@@ -184,7 +192,8 @@ impl<'a> Prober<'a> {
             return Pairs { build: gather(ids, &probe), probe };
         }
         let limit = self.cx.batch_size.max(ids.len());
-        let mut pairs = Pairs { probe: Vec::with_capacity(limit), build: Vec::with_capacity(limit) };
+        let mut pairs =
+            Pairs { probe: Vec::with_capacity(limit), build: Vec::with_capacity(limit) };
         while cursor.row < ids.len() && pairs.probe.len() < limit {
             let matches = self.table.matches(ids[cursor.row]);
             let start = matches.start + cursor.done;
@@ -211,13 +220,20 @@ impl<'a> Prober<'a> {
     /// rows that are left, so a row costs about as much as its first match is far.
     fn find_any(&mut self, cursor: &mut Cursor) -> Result<()> {
         if self.join.residual.is_none() {
-            cursor.matched.iter_mut().zip(&cursor.ids).for_each(|(flag, &id)| *flag |= id != ABSENT);
+            cursor
+                .matched
+                .iter_mut()
+                .zip(&cursor.ids)
+                .for_each(|(flag, &id)| *flag |= id != ABSENT);
             return Ok(());
         }
-        let mut open: Vec<_> = (0..).zip(cursor.ids.iter().map(|&id| self.table.matches(id))).collect();
+        let mut open: Vec<_> =
+            (0..).zip(cursor.ids.iter().map(|&id| self.table.matches(id))).collect();
         let mut failures = Vec::new();
         for round in 0.. {
-            open.retain(|(row, left): &(u32, Range<u32>)| !left.is_empty() && !cursor.matched[*row as usize]);
+            open.retain(|(row, left): &(u32, Range<u32>)| {
+                !left.is_empty() && !cursor.matched[*row as usize]
+            });
             if open.is_empty() {
                 break;
             }
@@ -243,17 +259,26 @@ impl<'a> Prober<'a> {
 
     /// Keeps the pairs that satisfy the residual condition. Returns the probe rows of those that failed.
     fn keep_matching(&self, probe: &Batch, pairs: &mut Pairs) -> Result<Vec<(u32, Error)>> {
-        let Some((residual, sources)) = self.join.residual.as_ref().filter(|_| !pairs.probe.is_empty()) else {
+        let Some((residual, sources)) =
+            self.join.residual.as_ref().filter(|_| !pairs.probe.is_empty())
+        else {
             return Ok(Vec::new());
         };
         let read: Vec<_> = residual.columns().iter().map(|&column| sources[column]).collect();
         let copy = Pairs { probe: pairs.probe.clone(), build: pairs.build.clone() };
         let mut columns = vec![Vector::null(DataType::Boolean, pairs.probe.len()); sources.len()];
-        for (&column, vector) in residual.columns().iter().zip(self.assemble(&read, Some(probe), copy, None).columns) {
+        for (&column, vector) in
+            residual.columns().iter().zip(self.assemble(&read, Some(probe), copy, None).columns)
+        {
             columns[column] = vector;
         }
-        let truth = self.cx.evaluator.evaluate(residual, &Batch::new(columns, pairs.probe.len()))?;
-        let failures = truth.failures().iter().map(|(pair, error)| (pairs.probe[*pair], error.clone())).collect();
+        let truth =
+            self.cx.evaluator.evaluate(residual, &Batch::new(columns, pairs.probe.len()))?;
+        let failures = truth
+            .failures()
+            .iter()
+            .map(|(pair, error)| (pairs.probe[*pair], error.clone()))
+            .collect();
         pairs.keep(&truth.true_rows());
         Ok(failures)
     }
@@ -263,7 +288,11 @@ impl<'a> Prober<'a> {
         let nulls = self.table.len as u32;
         if self.table.is_unique() && self.pass.is_none() {
             let mut build = vec![nulls; rows.end];
-            pairs.probe.iter().zip(pairs.build).for_each(|(&probe, row)| build[probe as usize] = row);
+            pairs
+                .probe
+                .iter()
+                .zip(pairs.build)
+                .for_each(|(&probe, row)| build[probe as usize] = row);
             return Pairs { probe: (0..rows.end as u32).collect(), build };
         }
         let mut merged = Pairs::default();
@@ -282,25 +311,39 @@ impl<'a> Prober<'a> {
 
     /// What the join gives of some build rows once all probe rows have been seen.
     fn build_rows(&self, rows: Range<usize>) -> Batch {
-        let existence = if let Kind::Build(existence) = self.join.kind { existence } else { Existence::Anti };
+        let existence =
+            if let Kind::Build(existence) = self.join.kind { existence } else { Existence::Anti };
         let (mut build, mark) = by_existence(existence, &self.build_matched[rows.clone()]);
         build.iter_mut().for_each(|row| *row += rows.start as u32);
         self.assemble(&self.join.output, None, Pairs { probe: Vec::new(), build }, mark)
     }
 
     /// Without a probe batch, its columns are null.
-    fn assemble(&self, sources: &[Source], probe: Option<&Batch>, pairs: Pairs, mark: Option<Vector>) -> Batch {
+    fn assemble(
+        &self,
+        sources: &[Source],
+        probe: Option<&Batch>,
+        pairs: Pairs,
+        mark: Option<Vector>,
+    ) -> Batch {
         let len = pairs.probe.len().max(pairs.build.len());
-        let wanted = sources.iter().filter_map(|s| if let Source::Probe(column) = s { Some(*column) } else { None });
+        let wanted = sources
+            .iter()
+            .filter_map(|s| if let Source::Probe(column) = s { Some(*column) } else { None });
         let probe = probe.map(|batch| batch.project(&wanted.collect::<Vec<_>>())).map(|batch| {
-            let all = len == batch.len && pairs.probe.iter().zip(0..).fold(true, |all, (&a, b)| all & (a == b));
+            let all = len == batch.len
+                && pairs.probe.iter().zip(0..).fold(true, |all, (&a, b)| all & (a == b));
             if all { batch } else { batch.take(&pairs.probe.into()) }
         });
         let mut probe = probe.into_iter().flat_map(|batch| batch.columns);
         let build = Indices::from(pairs.build);
         let columns = sources.iter().map(|&source| match source {
-            Source::Probe(_) => probe.next().unwrap_or_else(|| Vector::null(self.join.data_type(source), len)),
-            Source::Build(column) => Vector::dictionary(self.table.columns[column].clone(), build.clone()),
+            Source::Probe(_) => {
+                probe.next().unwrap_or_else(|| Vector::null(self.join.data_type(source), len))
+            }
+            Source::Build(column) => {
+                Vector::dictionary(self.table.columns[column].clone(), build.clone())
+            }
             Source::Mark => mark.clone().expect("a mark join has marks"),
         });
         Batch::new(columns.collect(), len)
@@ -319,6 +362,8 @@ fn by_existence(existence: Existence, matched: &[bool]) -> (Vec<u32>, Option<Vec
     match existence {
         Existence::Semi => (positions(flags), None),
         Existence::Anti | Existence::NullAwareAnti => (positions(flags.map(|flag| !flag)), None),
-        Existence::Mark => ((0..matched.len() as u32).collect(), Some(Array::booleans(flags).into())),
+        Existence::Mark => {
+            ((0..matched.len() as u32).collect(), Some(Array::booleans(flags).into()))
+        }
     }
 }

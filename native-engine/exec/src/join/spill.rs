@@ -22,7 +22,11 @@ type Filled<'a> = (BatchBuilder, Reservation<'a>);
 
 impl Join {
     /// Reads build rows while memory lasts. Also returns whether those were all.
-    pub(super) fn fill(&self, build: &mut Stream, reservation: &mut Reservation) -> Result<(BatchBuilder, bool)> {
+    pub(super) fn fill(
+        &self,
+        build: &mut Stream,
+        reservation: &mut Reservation,
+    ) -> Result<(BatchBuilder, bool)> {
         let mut rows = BatchBuilder::new(&self.build.input.types);
         for batch in build {
             rows.append(&batch?);
@@ -64,7 +68,13 @@ impl Join {
             if complete {
                 return Ok(holding(reservation, self.join_part(cx, rows, probe, None)));
             }
-            self.spill(cx, (rows, reservation), build, probe, if divided { level + 1 } else { MAX_LEVEL })
+            self.spill(
+                cx,
+                (rows, reservation),
+                build,
+                probe,
+                if divided { level + 1 } else { MAX_LEVEL },
+            )
         }))
     }
 
@@ -88,12 +98,23 @@ impl Join {
                 None => self.fill(&mut rest, &mut reservation)?,
             };
             let probe = Box::new(file.read(&self.probe.input.types, cx.batch_size)?);
-            Ok(Some(self.join_part(cx, rows, probe, Some(Pass { matched: Rc::clone(&matched), last: ended }))))
+            Ok(Some(self.join_part(
+                cx,
+                rows,
+                probe,
+                Some(Pass { matched: Rc::clone(&matched), last: ended }),
+            )))
         });
         Ok(flat_map(passes, Ok))
     }
 
-    fn join_part<'a>(&'a self, cx: Context<'a>, rows: BatchBuilder, probe: Stream<'a>, pass: Option<Pass>) -> Stream<'a> {
+    fn join_part<'a>(
+        &'a self,
+        cx: Context<'a>,
+        rows: BatchBuilder,
+        probe: Stream<'a>,
+        pass: Option<Pass>,
+    ) -> Stream<'a> {
         Prober::new(self, cx, Arc::new(JoinTable::new(rows, &self.build.keys)), pass).stream(probe)
     }
 }

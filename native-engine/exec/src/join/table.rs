@@ -35,7 +35,9 @@ impl JoinTable {
         let types: Vec<_> = key_rows.columns.iter().map(|column| column.data_type()).collect();
         let mut keys = KeyTable::new(&types, Nulls::Distinct);
         let mut ids = Vec::with_capacity(len);
-        key_rows.chunks(INSERT_ROWS).for_each(|chunk| ids.extend(keys.insert(&chunk.columns, chunk.len)));
+        key_rows
+            .chunks(INSERT_ROWS)
+            .for_each(|chunk| ids.extend(keys.insert(&chunk.columns, chunk.len)));
         Self {
             columns: rows.flatten(),
             len,
@@ -55,7 +57,9 @@ impl JoinTable {
     }
 
     pub fn size(&self) -> usize {
-        self.columns.iter().map(|column| column.size()).sum::<usize>() + self.keys.size() + 8 * self.len
+        self.columns.iter().map(|column| column.size()).sum::<usize>()
+            + self.keys.size()
+            + 8 * self.len
     }
 
     /// The positions, for `row`, of the rows that have a key's number.
@@ -76,6 +80,7 @@ impl JoinTable {
     /// The values of one of the keys, if its type allows a set of them.
     pub fn key_set(&self, key: usize) -> Option<Arc<KeySet>> {
         let (column, set) = &self.key_sets[key];
-        set.get_or_init(|| KeySet::new(&self.columns[*column].slice(0, self.len)).map(Arc::new)).clone()
+        set.get_or_init(|| KeySet::new(&self.columns[*column].slice(0, self.len)).map(Arc::new))
+            .clone()
     }
 }

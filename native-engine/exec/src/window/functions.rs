@@ -12,9 +12,23 @@ pub enum WindowFunction {
     CumeDist,
     NTile(u32),
     /// `lead`, or with a negative offset `lag`.
-    Offset { input: usize, offset: i64, default: usize, ignore_nulls: bool },
-    NthValue { input: usize, n: u32, ignore_nulls: bool, frame: Frame },
-    Aggregate { function: Box<dyn Function>, input: usize, frame: Frame },
+    Offset {
+        input: usize,
+        offset: i64,
+        default: usize,
+        ignore_nulls: bool,
+    },
+    NthValue {
+        input: usize,
+        n: u32,
+        ignore_nulls: bool,
+        frame: Frame,
+    },
+    Aggregate {
+        function: Box<dyn Function>,
+        input: usize,
+        frame: Frame,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -62,26 +76,42 @@ impl WindowFunction {
         }
     }
 
-    pub(super) fn evaluate(&self, partitions: &Partitions, specification: &Specification) -> Result<Vec<Vector>> {
+    pub(super) fn evaluate(
+        &self,
+        partitions: &Partitions,
+        specification: &Specification,
+    ) -> Result<Vec<Vector>> {
         let Partitions { batch, starts_partition, starts_peers } = partitions;
         let rows = (0u32..).zip(runs(starts_partition));
         let share = |rows: fn(Range<u32>, Range<u32>) -> (u32, u32)| {
-            let shares = runs(starts_partition).zip(runs(starts_peers)).map(|(all, peers)| rows(all, peers));
-            Array::new(DataType::Double, shares.map(|(part, whole)| part as f64 / whole.max(1) as f64).collect())
+            let shares =
+                runs(starts_partition).zip(runs(starts_peers)).map(|(all, peers)| rows(all, peers));
+            Array::new(
+                DataType::Double,
+                shares.map(|(part, whole)| part as f64 / whole.max(1) as f64).collect(),
+            )
         };
         let result = match *self {
             Self::Rank(kind) => {
                 let mut ranker = Ranker::new(kind);
-                let ranks = starts_partition.iter().zip(starts_peers).map(|(&a, &b)| ranker.next(a, b));
+                let ranks =
+                    starts_partition.iter().zip(starts_peers).map(|(&a, &b)| ranker.next(a, b));
                 Array::new(DataType::Int, ranks.collect()).into()
             }
-            Self::PercentRank => share(|all, peers| (peers.start - all.start, all.len() as u32 - 1)).into(),
+            Self::PercentRank => {
+                share(|all, peers| (peers.start - all.start, all.len() as u32 - 1)).into()
+            }
             Self::CumeDist => share(|all, peers| (peers.end - all.start, all.len() as u32)).into(),
             Self::NTile(buckets) => {
                 let tiles = rows.map(|(row, all)| {
                     // The first `larger` buckets have one row more.
-                    let (row, size, larger) = (row - all.start, all.len() as u32 / buckets, all.len() as u32 % buckets);
-                    1 + if row < larger * (size + 1) { row / (size + 1) } else { (row - larger) / size }
+                    let (row, size, larger) =
+                        (row - all.start, all.len() as u32 / buckets, all.len() as u32 % buckets);
+                    1 + if row < larger * (size + 1) {
+                        row / (size + 1)
+                    } else {
+                        (row - larger) / size
+                    }
                 });
                 Array::new(DataType::Int, tiles.collect()).into()
             }
@@ -98,7 +128,9 @@ impl WindowFunction {
                 let values = &batch.columns[input];
                 let candidates = Candidates::new(values, ignore_nulls);
                 let frames = frame.rows(partitions, specification).into_iter();
-                let chosen = frames.map(|frame| candidates.at(candidates.before(frame.start) + n as i64 - 1, frame));
+                let chosen = frames.map(|frame| {
+                    candidates.at(candidates.before(frame.start) + n as i64 - 1, frame)
+                });
                 choose(values, &Vector::null(values.data_type(), batch.len), chosen)
             }
             Self::Aggregate { ref function, input, frame } => {
@@ -106,13 +138,18 @@ impl WindowFunction {
                 let mut frames = frame.rows(partitions, specification);
                 let mut distinct = 0;
                 let next = frames.iter().zip(frames.iter().skip(1));
-                let indices: ferro_vector::Indices = [0].into_iter().chain(next.map(|(a, b)| {
-                    distinct += (a != b) as u32;
-                    distinct
-                })).collect();
+                let indices: ferro_vector::Indices = [0]
+                    .into_iter()
+                    .chain(next.map(|(a, b)| {
+                        distinct += (a != b) as u32;
+                        distinct
+                    }))
+                    .collect();
                 frames.dedup();
                 let buffers = function.over_frames(&batch.columns[input], &frames)?.into_iter();
-                return Ok(buffers.map(|buffer| Vector::dictionary(buffer.into(), indices.clone())).collect());
+                return Ok(buffers
+                    .map(|buffer| Vector::dictionary(buffer.into(), indices.clone()))
+                    .collect());
             }
         };
         Ok(vec![result])
@@ -131,7 +168,9 @@ impl Candidates {
         let nulls = values.nulls().filter(|_| ignore_nulls);
         let (mut rows, mut before) = (Vec::new(), vec![0]);
         for row in 0..values.len() {
-            rows.extend(nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then_some(row as u32));
+            rows.extend(
+                nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then_some(row as u32),
+            );
             before.push(rows.len() as u32);
         }
         Self { rows, before }
@@ -151,6 +190,7 @@ fn choose(values: &Vector, defaults: &Vector, chosen: impl Iterator<Item = Optio
     let mut both = ArrayBuilder::new(values.data_type());
     both.append(&values.flatten());
     both.append(&defaults.flatten());
-    let indices = chosen.zip(values.len() as u32..).map(|(chosen, default)| chosen.unwrap_or(default));
+    let indices =
+        chosen.zip(values.len() as u32..).map(|(chosen, default)| chosen.unwrap_or(default));
     Vector::dictionary(both.finish().into(), indices.collect::<Vec<_>>())
 }

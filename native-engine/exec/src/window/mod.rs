@@ -106,7 +106,8 @@ impl<'a> Boundaries<'a> {
                 mark_changes(&arrays[column], &mut changed);
                 if let Some(previous) = self.previous.as_ref().map(|previous| &previous[column]) {
                     let key = SortKey { column, descending: false, nulls_first: true };
-                    changed[0] |= key.compare(previous, previous.len() - 1, &arrays[column], 0).is_ne();
+                    changed[0] |=
+                        key.compare(previous, previous.len() - 1, &arrays[column], 0).is_ne();
                 }
             }
             changed.clone()

@@ -2,7 +2,9 @@
 
 use arrow_buffer::ArrowNativeType;
 use ferro_vector::{DataType, Physical, with_float, with_integer};
-use num_traits::{CheckedNeg, Float, PrimInt, Signed, WrappingAdd, WrappingMul, WrappingNeg, WrappingSub};
+use num_traits::{
+    CheckedNeg, Float, PrimInt, Signed, WrappingAdd, WrappingMul, WrappingNeg, WrappingSub,
+};
 
 use super::Call;
 use crate::kernel::Missing;
@@ -44,10 +46,12 @@ where
         }
         ("remainder", _) => Kernel::try_binary(result, missing, remainder),
         // Java widens a byte or a short before it adds, so the plan asks only for ints and longs.
-        ("pmod", _) => Kernel::try_binary(result, missing, move |a: T, b: T| match remainder(a, b)? {
-            negative if negative.is_negative() => remainder(negative.wrapping_add(&b), b),
-            positive => Some(positive),
-        }),
+        ("pmod", _) => {
+            Kernel::try_binary(result, missing, move |a: T, b: T| match remainder(a, b)? {
+                negative if negative.is_negative() => remainder(negative.wrapping_add(&b), b),
+                positive => Some(positive),
+            })
+        }
         ("div", _) => {
             let wraps = !call.is_ansi();
             Kernel::try_binary(result, missing, move |a: T, b: T| {

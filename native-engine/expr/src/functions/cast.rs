@@ -24,7 +24,9 @@ pub fn bind(call: &Call) -> Option<Kernel> {
 /// Marked as raising if some value has no counterpart.
 fn cast(from: DataType, to: DataType, mode: Mode) -> Option<Kernel> {
     Some(match (from, to) {
-        (String | Binary, String | Binary) => Kernel::on_first(move |a| Ok(a.clone().with_type(to))),
+        (String | Binary, String | Binary) => {
+            Kernel::on_first(move |a| Ok(a.clone().with_type(to)))
+        }
         (String, _) => parse(to)?.raising_if(true),
         (_, String) => print(from)?,
         (Decimal { .. }, Decimal { .. }) => rescale(from, to, mode.missing())?,
@@ -96,9 +98,12 @@ fn parse(to: DataType) -> Option<Kernel> {
         Date => Kernel::of_bytes(to, |bytes| {
             let [_, _, _, _, b'-', _, _, b'-', _, _] = bytes else { return None };
             let number = |digits: &[u8]| {
-                digits.iter().try_fold(0, |sum, &digit| Some(sum * 10 + (digit as char).to_digit(10)?))
+                digits
+                    .iter()
+                    .try_fold(0, |sum, &digit| Some(sum * 10 + (digit as char).to_digit(10)?))
             };
-            let (year, month, day) = (number(&bytes[..4])?, number(&bytes[5..7])?, number(&bytes[8..])?);
+            let (year, month, day) =
+                (number(&bytes[..4])?, number(&bytes[5..7])?, number(&bytes[8..])?);
             Some(NaiveDate::from_ymd_opt(year as i32, month, day)?.to_epoch_days())
         }),
         _ => with_integer!(to,

@@ -41,14 +41,14 @@ fn null_flags(array: &Array, if_null: i8) -> Array {
 
 fn compare(call: &Call, test: impl Fn(Ordering) -> bool + Send + Sync + 'static) -> Kernel {
     with_native!(call.input(0),
-        T => match call.literal(1).map(|literal| literal.values::<T>()[0]) {
-            Some(b) => Kernel::unary(BOOLEAN, move |a: T| test(a.compare(b)) as i8),
-            None => Kernel::binary(BOOLEAN, move |a: T, b| test(a.compare(b)) as i8),
-        },
-        view => Kernel::new(move |sides| {
-            let pairs = sides[0].iter_bytes().zip(sides[1].iter_bytes());
-            Ok(Array::booleans(pairs.map(|(a, b)| test(a.cmp(b)))).with_nulls(any_null(sides)))
-        }))
+    T => match call.literal(1).map(|literal| literal.values::<T>()[0]) {
+        Some(b) => Kernel::unary(BOOLEAN, move |a: T| test(a.compare(b)) as i8),
+        None => Kernel::binary(BOOLEAN, move |a: T, b| test(a.compare(b)) as i8),
+    },
+    view => Kernel::new(move |sides| {
+        let pairs = sides[0].iter_bytes().zip(sides[1].iter_bytes());
+        Ok(Array::booleans(pairs.map(|(a, b)| test(a.cmp(b)))).with_nulls(any_null(sides)))
+    }))
 }
 
 /// Short strings are equal when their views are. Long ones mostly differ in length or prefix.
@@ -59,9 +59,8 @@ fn equal_strings(call: &Call) -> Kernel {
     }
     Kernel::new(|sides| {
         let pairs = sides[0].values::<u128>().iter().zip(sides[1].values::<u128>());
-        let equal = pairs.map(|(a, b)| {
-            *a as u64 == *b as u64 && sides[0].resolve(a) == sides[1].resolve(b)
-        });
+        let equal = pairs
+            .map(|(a, b)| *a as u64 == *b as u64 && sides[0].resolve(a) == sides[1].resolve(b));
         Ok(Array::booleans(equal).with_nulls(any_null(sides)))
     })
 }
@@ -71,11 +70,11 @@ fn is_in(call: &Call) -> Option<Kernel> {
     let (values, nulls): (Vec<&ArrayRef>, Vec<_>) =
         options.collect::<Option<Vec<_>>>()?.into_iter().partition(|value| value.is_valid(0));
     let mut kernel = with_native!(call.input(0),
-        T => among::<T>(values.iter().map(|value| value.values::<T>()[0].key()).collect()),
-        view => {
-            let set: HashSet<Vec<u8>> = values.iter().map(|value| value.bytes(0).into()).collect();
-            Kernel::of_bytes(BOOLEAN, move |bytes| Some(set.contains(bytes) as i8))
-        });
+    T => among::<T>(values.iter().map(|value| value.values::<T>()[0].key()).collect()),
+    view => {
+        let set: HashSet<Vec<u8>> = values.iter().map(|value| value.bytes(0).into()).collect();
+        Kernel::of_bytes(BOOLEAN, move |bytes| Some(set.contains(bytes) as i8))
+    });
     if !nulls.is_empty() {
         // A value that is not in the list might be the null that is.
         kernel = Kernel::new(move |arguments| {

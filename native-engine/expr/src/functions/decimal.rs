@@ -206,7 +206,8 @@ fn binary<A: Unscaled, B: Unscaled, R: Unscaled>(call: &Call) -> Option<Kernel> 
         }
         "multiply" => {
             let scale = left.scale + right.scale;
-            if shape.scale == scale && (narrow || shape.precision >= left.precision + right.precision)
+            if shape.scale == scale
+                && (narrow || shape.precision >= left.precision + right.precision)
             {
                 let product = |a: A, b: B| R::truncate(a.into().wrapping_mul(b.into()));
                 return Some(Kernel::binary(result, product));

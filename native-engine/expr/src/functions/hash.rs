@@ -13,11 +13,15 @@ pub fn bind(call: &Call) -> Option<Kernel> {
     let mut kernel = match call.name {
         "murmur3" => {
             let seed = seed?.values::<u32>()[0];
-            Kernel::new(move |columns| Ok(Array::new(DataType::Int, hash_rows::<Murmur3>(columns, seed))))
+            Kernel::new(move |columns| {
+                Ok(Array::new(DataType::Int, hash_rows::<Murmur3>(columns, seed)))
+            })
         }
         "xxhash64" => {
             let seed = seed?.values::<u64>()[0];
-            Kernel::new(move |columns| Ok(Array::new(DataType::Long, hash_rows::<Xx64>(columns, seed))))
+            Kernel::new(move |columns| {
+                Ok(Array::new(DataType::Long, hash_rows::<Xx64>(columns, seed)))
+            })
         }
         _ => return None,
     };
@@ -101,7 +105,8 @@ impl SparkHash for Murmur3 {
     #[inline]
     fn bytes(value: &[u8], seed: u32) -> u32 {
         let (words, tail) = value.as_chunks();
-        let state = words.iter().fold(seed, |state, word| Self::mix(state, u32::from_le_bytes(*word)));
+        let state =
+            words.iter().fold(seed, |state, word| Self::mix(state, u32::from_le_bytes(*word)));
         let state = tail.iter().fold(state, |state, &byte| Self::mix(state, byte as i8 as u32));
         Self::finish(state, value.len())
     }

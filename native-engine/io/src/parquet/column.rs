@@ -36,13 +36,25 @@ impl ColumnReader {
     ) -> Result<Self> {
         // Spark reads LZ4 only in Hadoop's framing.
         let strict = ReaderProperties::builder().set_backward_compatible_lz4(false).build();
-        let pages = SerializedPageReader::new_with_properties(source.into(), chunk, rows, None, strict.into()).map_err(Error::invalid)?;
+        let pages = SerializedPageReader::new_with_properties(
+            source.into(),
+            chunk,
+            rows,
+            None,
+            strict.into(),
+        )
+        .map_err(Error::invalid)?;
         let descriptor = chunk.column_descr_ptr();
         Ok(Self { pages, descriptor, format, dictionary: None, page: None, row: 0, rows })
     }
 
     /// The `len` rows from `start` on, or the `selection` among them, which ascends and is not empty.
-    pub fn read(&mut self, start: usize, len: usize, mut selection: Option<&[u32]>) -> Result<Vector> {
+    pub fn read(
+        &mut self,
+        start: usize,
+        len: usize,
+        mut selection: Option<&[u32]>,
+    ) -> Result<Vector> {
         let mut parts = Vec::with_capacity(2);
         let mut row = start;
         while row < start + len && selection.is_none_or(|rows| !rows.is_empty()) {
@@ -54,9 +66,14 @@ impl ColumnReader {
             let inside = selection.as_mut().and_then(|rows| {
                 rows.split_off(..rows.partition_point(|&next| next < offset + count as u32))
             });
-            let shifted: Option<Vec<u32>> =
-                inside.filter(|_| offset > 0).map(|rows| rows.iter().map(|row| row - offset).collect());
-            parts.push(page.read(count, shifted.as_deref().or(inside), self.dictionary.as_mut())?);
+            let shifted: Option<Vec<u32>> = inside
+                .filter(|_| offset > 0)
+                .map(|rows| rows.iter().map(|row| row - offset).collect());
+            parts.push(page.read(
+                count,
+                shifted.as_deref().or(inside),
+                self.dictionary.as_mut(),
+            )?);
             row += count;
             self.row = row;
         }

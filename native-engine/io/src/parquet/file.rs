@@ -49,7 +49,8 @@ impl<'a> ParquetFile<'a> {
         fields: &[Field],
         options: &ReadOptions,
     ) -> Result<Self> {
-        let (mut local, mut len, mut time) = (None, split.file_size, split.modification_time.into());
+        let (mut local, mut len, mut time) =
+            (None, split.file_size, split.modification_time.into());
         if split.local {
             let file = File::open(&split.path).map_err(Error::invalid)?;
             let status = file.metadata().map_err(Error::invalid)?;

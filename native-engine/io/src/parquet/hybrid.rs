@@ -88,7 +88,8 @@ impl HybridDecoder {
                     1
                 }
                 Run::Packed(offset) => {
-                    let data = self.data.get(offset + within / 8 * self.width..).unwrap_or_default();
+                    let data =
+                        self.data.get(offset + within / 8 * self.width..).unwrap_or_default();
                     self.unpacker.unpack(data, &mut out.as_chunks_mut().0[..count.div_ceil(8)]);
                     count
                 }
@@ -105,9 +106,11 @@ impl HybridDecoder {
             self.seek(position)?;
             *value = match self.run {
                 Run::Repeated(value) => value,
-                Run::Packed(offset) => {
-                    extract(&self.data, 8 * offset + (position - self.start) * self.width, self.width)
-                }
+                Run::Packed(offset) => extract(
+                    &self.data,
+                    8 * offset + (position - self.start) * self.width,
+                    self.width,
+                ),
             };
         }
         Ok(values)
@@ -121,9 +124,13 @@ impl HybridDecoder {
             self.seek(position)?;
             let count = (self.end.min(len) - position).min(32);
             let bits = match self.run {
-                Run::Repeated(1) if self.end - self.start >= len && position == 0 => return Ok(None),
+                Run::Repeated(1) if self.end - self.start >= len && position == 0 => {
+                    return Ok(None);
+                }
                 Run::Repeated(bit) => (u64::from(bit & 1) << count).saturating_sub(1) as u32,
-                Run::Packed(offset) => extract(&self.data, 8 * offset + position - self.start, count),
+                Run::Packed(offset) => {
+                    extract(&self.data, 8 * offset + position - self.start, count)
+                }
             };
             pending |= u128::from(bits) << (position % 64);
             if position % 64 + count >= 64 {

@@ -61,7 +61,8 @@ impl DataPage {
 
     /// Moves past `len` rows. Returns their nulls, and where their values start and how many they are.
     pub fn advance(&mut self, len: usize) -> (Option<NullBuffer>, usize, usize) {
-        let nulls = self.valid.as_ref().map(|valid| NullBuffer::new(valid.slice(self.next_row, len)));
+        let nulls =
+            self.valid.as_ref().map(|valid| NullBuffer::new(valid.slice(self.next_row, len)));
         let nulls = nulls.filter(|nulls| nulls.null_count() > 0);
         let count = len - nulls.as_ref().map_or(0, NullBuffer::null_count);
         self.next_row += len;
@@ -78,7 +79,9 @@ impl DataPage {
     ) -> Result<Vector> {
         let (nulls, start, count) = self.advance(len);
         let (offsets, selected_nulls) = match (selection, &nulls) {
-            (Some(rows), Some(nulls)) => rank(rows, nulls, count).map(|(o, n)| (Some(o), Some(n))).unwrap_or_default(),
+            (Some(rows), Some(nulls)) => {
+                rank(rows, nulls, count).map(|(o, n)| (Some(o), Some(n))).unwrap_or_default()
+            }
             _ => (None, None),
         };
         let offsets = offsets.as_deref().or(selection);
@@ -94,11 +97,14 @@ impl DataPage {
             Values::Plain(values) => {
                 let values = values.slice(start, count);
                 return Ok(match (offsets, nulls) {
-                    _ if count == 0 => Vector::null(values.data_type(), selection.map_or(len, <[_]>::len)),
+                    _ if count == 0 => {
+                        Vector::null(values.data_type(), selection.map_or(len, <[_]>::len))
+                    }
                     (Some(offsets), _) => values.take(offsets).with_nulls(selected_nulls).into(),
                     (None, None) => values.into(),
                     (None, Some(nulls)) => {
-                        let offsets = spread_rows(&(0..count as u32 + 8).collect::<Vec<_>>(), &nulls, 0);
+                        let offsets =
+                            spread_rows(&(0..count as u32 + 8).collect::<Vec<_>>(), &nulls, 0);
                         values.take(&offsets).with_nulls(Some(nulls)).into()
                     }
                 });

@@ -37,14 +37,20 @@ const MICROS_PER_DAY: i64 = 86_400_000_000;
 impl Format {
     pub fn decode(self, data: Bytes, count: usize) -> Result<Array> {
         let to = self.data_type;
-        let prefix = |width: usize| data.get(..count * width).ok_or_else(|| damaged("too few values"));
+        let prefix =
+            |width: usize| data.get(..count * width).ok_or_else(|| damaged("too few values"));
         Ok(match self.layout {
             Layout::Bits => {
-                let bits = data.get(..count.div_ceil(8)).ok_or_else(|| damaged("too few values"))?;
+                let bits =
+                    data.get(..count.div_ceil(8)).ok_or_else(|| damaged("too few values"))?;
                 Array::booleans((0..count).map(|row| bits[row / 8] >> (row % 8) & 1 == 1))
             }
-            Layout::Int32 => with_slot!(to, T => map(to, prefix(4)?, |b| i32::from_le_bytes(b) as T)),
-            Layout::Int64 => with_slot!(to, T => map(to, prefix(8)?, |b| i64::from_le_bytes(b) as T)),
+            Layout::Int32 => {
+                with_slot!(to, T => map(to, prefix(4)?, |b| i32::from_le_bytes(b) as T))
+            }
+            Layout::Int64 => {
+                with_slot!(to, T => map(to, prefix(8)?, |b| i64::from_le_bytes(b) as T))
+            }
             Layout::Unsigned32 => map(to, prefix(4)?, |b| i64::from(u32::from_le_bytes(b))),
             Layout::Unsigned64 => map(to, prefix(8)?, |b| i128::from(u64::from_le_bytes(b))),
             Layout::Millis => {
@@ -70,13 +76,14 @@ impl Format {
                 let mut views = Vec::with_capacity(prefix(4)?.len() / 4);
                 let mut end = 0;
                 for _ in 0..count {
-                    let length = data[end..].first_chunk().map(|len| u32::from_le_bytes(*len) as usize);
+                    let length =
+                        data[end..].first_chunk().map(|len| u32::from_le_bytes(*len) as usize);
                     let length = length.filter(|len| end + 4 + len <= data.len());
                     let length = length.ok_or_else(|| damaged("a string passes the end"))?;
                     views.push(view::new(&data, end + 4, length, 0));
                     end += 4 + length;
                 }
-strings(to, views, data)
+                strings(to, views, data)
             }
         })
     }
@@ -90,8 +97,11 @@ fn map<const N: usize, T: ArrowNativeType>(
     Array::new(to, bytes.as_chunks().0.iter().map(|&value| convert(value)).collect())
 }
 
-
 fn strings(to: DataType, views: Vec<u128>, data: Bytes) -> Array {
     let long = views.iter().any(|&view| view::len(view) > view::MAX_INLINE);
-    Array::from_buffers(to, Buffer::from_vec(views), long.then(|| data.into()).into_iter().collect())
+    Array::from_buffers(
+        to,
+        Buffer::from_vec(views),
+        long.then(|| data.into()).into_iter().collect(),
+    )
 }

@@ -90,7 +90,10 @@ fn layout(column: &ColumnDescriptor, wanted: DataType) -> Option<Layout> {
     use {ConvertedType as C, DataType as T, Physical as P};
     let (physical, converted) = (column.physical_type(), column.converted_type());
     let logical = column.logical_type_ref();
-    if converted == C::NONE && logical.is_some() && !matches!(logical, Some(LogicalType::Timestamp(_))) {
+    if converted == C::NONE
+        && logical.is_some()
+        && !matches!(logical, Some(LogicalType::Timestamp(_)))
+    {
         return None;
     }
     let fixed = usize::try_from(column.type_length()).ok().filter(|&len| len > 0);
@@ -120,7 +123,8 @@ fn layout(column: &ColumnDescriptor, wanted: DataType) -> Option<Layout> {
         (P::INT64, C::UINT_64, T::Decimal { precision: 20, scale: 0 }) => Layout::Unsigned64,
         (P::INT96, _, T::Timestamp) => Layout::Int96,
         (_, C::DECIMAL, T::Decimal { precision, scale })
-            if (column.type_precision(), column.type_scale()) == (precision.into(), scale.into()) =>
+            if (column.type_precision(), column.type_scale())
+                == (precision.into(), scale.into()) =>
         {
             match physical {
                 P::INT32 => Layout::Int32,

@@ -50,8 +50,10 @@ impl Unpacker {
                 unsafe {
                     let (low, high) = (window.as_ptr(), window.as_ptr().add(width / 2));
                     let packed = _mm256_loadu2_m128i(high.cast(), low.cast());
-                    let spread = _mm256_shuffle_epi8(packed, _mm256_loadu_si256(self.bytes.as_ptr().cast()));
-                    let values = _mm256_srlv_epi32(spread, _mm256_loadu_si256(self.shifts.as_ptr().cast()));
+                    let spread =
+                        _mm256_shuffle_epi8(packed, _mm256_loadu_si256(self.bytes.as_ptr().cast()));
+                    let values =
+                        _mm256_srlv_epi32(spread, _mm256_loadu_si256(self.shifts.as_ptr().cast()));
                     let values = _mm256_and_si256(values, _mm256_set1_epi32((1 << width) - 1));
                     _mm256_storeu_si256(group.as_mut_ptr().cast(), values);
                 }
@@ -86,8 +88,13 @@ pub fn spread(dense: &[u32], valid: &[u8], filler: u32) -> Vec<u32> {
         // SAFETY: the window and the table's row are 32 bytes each, as is the result.
         unsafe {
             let sources = _mm256_loadu_si256(sources.as_ptr().cast());
-            let values = _mm256_permutevar8x32_epi32(_mm256_loadu_si256(window.as_ptr().cast()), sources);
-            std::mem::transmute(_mm256_blendv_epi8(values, _mm256_set1_epi32(filler as i32), sources))
+            let values =
+                _mm256_permutevar8x32_epi32(_mm256_loadu_si256(window.as_ptr().cast()), sources);
+            std::mem::transmute(_mm256_blendv_epi8(
+                values,
+                _mm256_set1_epi32(filler as i32),
+                sources,
+            ))
         }
         #[cfg(not(target_feature = "avx2"))]
         sources.map(|source| window.get(source as usize).copied().unwrap_or(filler))

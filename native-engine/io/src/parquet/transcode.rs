@@ -77,7 +77,11 @@ impl PageReader for OnePage {
     }
 
     fn peek_next_page(&mut self) -> Result<Option<PageMetadata>> {
-        Ok(self.0.as_ref().map(|_| PageMetadata { num_rows: None, num_levels: None, is_dict: false }))
+        Ok(self.0.as_ref().map(|_| PageMetadata {
+            num_rows: None,
+            num_levels: None,
+            is_dict: false,
+        }))
     }
 
     fn skip_next_page(&mut self) -> Result<()> {

@@ -12,7 +12,10 @@ pub trait Kept: Element + Clone + Send + Sync + 'static {
     fn keep(value: Self::Ref<'_>) -> Self;
     fn lend(&self) -> Self::Ref<'_>;
     fn order(value: &Self::Ref<'_>, kept: &Self) -> Ordering;
-    fn array<'a>(data_type: DataType, values: impl Iterator<Item = Option<&'a Self>> + Clone) -> Array;
+    fn array<'a>(
+        data_type: DataType,
+        values: impl Iterator<Item = Option<&'a Self>> + Clone,
+    ) -> Array;
 
     fn heap_size(&self) -> usize {
         0
@@ -37,7 +40,10 @@ impl<T: Native> Kept for T {
         value.compare(*kept)
     }
 
-    fn array<'a>(data_type: DataType, values: impl Iterator<Item = Option<&'a T>> + Clone) -> Array {
+    fn array<'a>(
+        data_type: DataType,
+        values: impl Iterator<Item = Option<&'a T>> + Clone,
+    ) -> Array {
         Array::from_options(data_type, values.map(Option::<&T>::copied))
     }
 }
@@ -187,4 +193,3 @@ impl<T: Native> Fold for Bitwise<T> {
         Ok(vec![Array::from_options(self.result, states.iter().copied())])
     }
 }
-

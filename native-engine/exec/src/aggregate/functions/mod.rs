@@ -20,7 +20,13 @@ use sums::{Count, DecimalFold, DecimalSum, DoubleSum, LongSum};
 
 /// `arguments` is the value or the buffer's columns, and then any literal that the function needs.
 /// `result` is the type of the buffer's first column.
-pub fn bind(name: &str, arguments: &[Expr], result: DataType, mode: Mode, grouped: bool) -> Option<Box<dyn Function>> {
+pub fn bind(
+    name: &str,
+    arguments: &[Expr],
+    result: DataType,
+    mode: Mode,
+    grouped: bool,
+) -> Option<Box<dyn Function>> {
     fn boxed(fold: impl Fold + 'static) -> Option<Box<dyn Function>> {
         Some(Box::new(fold))
     }
@@ -33,7 +39,8 @@ pub fn bind(name: &str, arguments: &[Expr], result: DataType, mode: Mode, groupe
         ("sum" | "total", DataType::Double) => boxed(DoubleSum { nullable }),
         ("sum" | "total", DataType::Decimal { precision, .. }) => {
             let limit = 10u128.pow(precision.into());
-            let sum = DecimalSum { result, limit, tracks_empty: nullable, checks_each_step: grouped };
+            let sum =
+                DecimalSum { result, limit, tracks_empty: nullable, checks_each_step: grouped };
             match input.physical() {
                 Physical::I64 => boxed(DecimalFold::<i64>(sum, PhantomData)),
                 _ => boxed(DecimalFold::<i128>(sum, PhantomData)),
@@ -69,4 +76,3 @@ pub fn bind(name: &str, arguments: &[Expr], result: DataType, mode: Mode, groupe
         _ => None,
     }
 }
-

@@ -37,7 +37,8 @@ impl<const N: usize> Fold for Moments<N> {
         let step = if a + b == 0.0 { 0.0 } else { delta / (a + b) };
         let m2 = a2 + b2 + delta * step * a * b;
         let m3 = a3 + b3 + step * step * delta * a * b * (a - b) + 3.0 * step * (a * b2 - b * a2);
-        let m4 = a4 + b4
+        let m4 = a4
+            + b4
             + step * step * step * delta * a * b * (a * a - a * b + b * b)
             + 6.0 * step * step * (a * a * b2 + b * b * a2)
             + 4.0 * step * (a * b3 - b * a3);
@@ -54,8 +55,9 @@ impl<const N: usize> Fold for Moments<N> {
     }
 
     fn write(&self, states: &[[f64; N]]) -> Result<Vec<Array>> {
-        let column = |moment| Array::new(DataType::Double, states.iter().map(|s: &[f64; N]| s[moment]).collect());
+        let column = |moment| {
+            Array::new(DataType::Double, states.iter().map(|s: &[f64; N]| s[moment]).collect())
+        };
         Ok((0..N).map(column).collect())
     }
 }
-

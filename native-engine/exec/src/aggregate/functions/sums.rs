@@ -84,7 +84,10 @@ impl Fold for LongSum {
         if self.checked && states.iter().any(|state| state.overflowed) {
             return Err(Error::LongOverflow);
         }
-        Ok(vec![Array::from_options(DataType::Long, states.iter().map(|s| s.seen.then_some(s.sum)))])
+        Ok(vec![Array::from_options(
+            DataType::Long,
+            states.iter().map(|s| s.seen.then_some(s.sum)),
+        )])
     }
 }
 
@@ -188,8 +191,14 @@ impl<T: Native + Into<i128>> Fold for DecimalFold<T> {
         let sums = buffers[0].values::<T>();
         let empty = self.0.tracks_empty.then(|| buffers[1].values::<i8>());
         move |row| {
-            let (seen, valid) = (empty.is_none_or(|empty| empty[row] == 0), buffers[0].is_valid(row));
-            DecimalState { sum: if valid { sums[row].into() } else { 0 }, wraps: 0, seen, overflowed: seen && !valid }
+            let (seen, valid) =
+                (empty.is_none_or(|empty| empty[row] == 0), buffers[0].is_valid(row));
+            DecimalState {
+                sum: if valid { sums[row].into() } else { 0 },
+                wraps: 0,
+                seen,
+                overflowed: seen && !valid,
+            }
         }
     }
 
@@ -206,4 +215,3 @@ impl<T: Native + Into<i128>> Fold for DecimalFold<T> {
         Ok([sums].into_iter().chain(empty).collect())
     }
 }
-

@@ -1,12 +1,20 @@
 package dev.ferro.testing;
 
+import dev.ferro.translate.Relation;
+import dev.ferro.translate.Stage;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.spark.SparkThrowable;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.execution.SparkPlan;
 
 /** What the tests need on the JVM's side. */
 public final class Probe {
@@ -51,6 +59,18 @@ public final class Probe {
       return "'" + ((String) value).replace("\n", "\\n") + "'";
     }
     return value instanceof byte[] ? Arrays.toString((byte[]) value) : String.valueOf(value);
+  }
+
+  /** Gives the engine a row with a string that lies outside it. Returns the job's error. */
+  public static String feedDamagedRow(JavaSparkContext context, SparkPlan oneString) {
+    UnsafeRow row = UnsafeRow.createFromByteArray(16, 1);
+    row.setLong(0, 1000L << 32 | 1000);
+    RDD<InternalRow> rows = context.parallelize(List.<InternalRow>of(row), 1).rdd();
+    try {
+      return "" + Relation.ofRows(new Stage(oneString.conf()), rows, oneString.output()).rows().count();
+    } catch (Exception thrown) {
+      return thrown.toString();
+    }
   }
 
   /** Doubles a number, and refuses thirteen. Spark runs it as it runs a Scala UDF. */

@@ -38,7 +38,7 @@ private final class Host(plan: NativePlan, bindings: Bindings, task: Option[Task
     if (chunks.hasNext) chunks.next()
     else {
       inputs(id) = Chunks(Iterator.empty)
-      null // scalastyle:ignore null
+      null
     }
   }
 

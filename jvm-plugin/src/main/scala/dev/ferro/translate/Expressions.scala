@@ -53,7 +53,7 @@ final class Expressions(stage: Stage, input: Seq[Attribute]) extends PredicateHe
       case Constant(literal) => Types.literal(literal)
       case Function(call) => stage.function(call.name, call.arguments.map(child), expression, call.mode)
       case Branches(CaseWhen(branches, otherwise)) =>
-        val result = Rex.IfThen.newBuilder.setElse(child(otherwise.getOrElse(Literal.create(None.orNull, expression.dataType))))
+        val result = Rex.IfThen.newBuilder.setElse(child(otherwise.getOrElse(Literal.create(null, expression.dataType))))
         branches.foreach { case (condition, value) =>
           result.addIfs(Rex.IfThen.IfClause.newBuilder.setIf(child(condition)).setThen(child(value)))
         }

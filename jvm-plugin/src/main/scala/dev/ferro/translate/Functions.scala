@@ -35,7 +35,7 @@ object Functions {
     case positive: UnaryPositive => positive.child
     case DynamicPruningExpression(child) => child
     case cast: Cast if cast.child.dataType == cast.dataType => cast.child
-    case cast: Cast if cast.child.dataType == NullType && cast.child.foldable => Literal(None.orNull, cast.dataType)
+    case cast: Cast if cast.child.dataType == NullType && cast.child.foldable => Literal(null, cast.dataType)
     case If(condition, yes, no) => CaseWhen(Seq(condition -> yes), no)
     case EqualNullSafe(a, b) if isComparable(a.dataType) && Seq(a, b).forall(isCheap) =>
       Coalesce(Seq(EqualTo(a, b), And(IsNull(a), IsNull(b))))

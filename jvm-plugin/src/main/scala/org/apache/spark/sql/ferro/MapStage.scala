@@ -16,5 +16,5 @@ abstract class MapStage extends ShuffleExchangeLike {
   def shuffleId: Int = shuffle.dependency.shuffleId
 
   @transient override protected lazy val mapOutputStatisticsFuture: Future[MapOutputStatistics] =
-    if (numMappers == 0) Future.successful(None.orNull) else sparkContext.submitMapStage(shuffle.dependency)
+    if (numMappers == 0) Future.successful(null) else sparkContext.submitMapStage(shuffle.dependency)
 }

@@ -1,0 +1,188 @@
+//! Seeded comparisons of the engine's data structures with simple models.
+
+use std::cmp::Ordering;
+use std::collections::HashMap;
+
+use ferro_exec::exchange::{Format, Output, Partitioning};
+use ferro_exec::hash_table::{ABSENT, DictionaryCache, KeyTable, Nulls};
+use ferro_exec::input::Input;
+use ferro_exec::ordering::{SortKey, compare, key_arrays};
+use ferro_exec::sort::Sort;
+use ferro_exec::{Node, Settings, Task};
+use ferro_io::{frame, rows};
+use ferro_memory::testing::TestHost;
+use ferro_vector::{Array, ArrayBuilder, Batch, BatchBuilder, DataType, Vector, with_slot};
+use rand::prelude::*;
+
+const TYPES: [DataType; 7] = [
+    DataType::Byte,
+    DataType::Short,
+    DataType::Int,
+    DataType::Long,
+    DataType::Double,
+    DataType::Decimal { precision: 38, scale: 0 },
+    DataType::String,
+];
+
+fn types(rng: &mut StdRng) -> Vec<DataType> {
+    (0..rng.random_range(1..4)).map(|_| *TYPES.choose(rng).unwrap()).collect()
+}
+
+/// Flat or a dictionary, with or without nulls, over a narrow or a wide range.
+fn column(rng: &mut StdRng, data_type: DataType, len: usize) -> Vector {
+    let (range, nulls) = (1i128 << rng.random_range(1..100), rng.random_bool(0.5));
+    let values =
+        (0..len).map(|_| (!nulls || rng.random_bool(0.9)).then(|| rng.random_range(-range..range)));
+    let values: Vec<_> = values.collect();
+    let array = if data_type.is_view() {
+        let mut strings = ArrayBuilder::new(data_type);
+        for value in values {
+            let text = value.map(|value| "\0a".repeat(value as usize % 9) + &value.to_string());
+            strings.push_option(text.as_ref().map(String::as_bytes));
+        }
+        strings.finish()
+    } else {
+        with_slot!(data_type, T => Array::from_options(data_type, values.iter().map(|v| v.map(|v| v as T))))
+    };
+    match rng.random_bool(0.5) {
+        true => array.into(),
+        false => Vector::dictionary(
+            array.into(),
+            (0..len).map(|_| rng.random_range(0..len as u32)).collect::<Vec<_>>(),
+        ),
+    }
+}
+
+fn batch(rng: &mut StdRng, types: &[DataType]) -> Batch {
+    let len = 1 << rng.random_range(0..13);
+    Batch::new(types.iter().map(|&data_type| column(rng, data_type, len)).collect(), len)
+}
+
+/// Each row as bytes that are equal exactly when the rows are.
+fn row_bytes(batch: &Batch) -> Vec<Vec<u8>> {
+    rows::split(&rows::encode(batch)).map(<[u8]>::to_vec).collect()
+}
+
+fn seeds(count: u64) -> impl Iterator<Item = StdRng> {
+    (0..count).map(StdRng::seed_from_u64)
+}
+
+fn input(host: &TestHost, types: &[DataType], batches: &[Batch]) -> Node {
+    let id = host.add_input(batches.iter().map(rows::encode).collect());
+    Node::new(Input { id, frames: false, types: types.into() }, types.into())
+}
+
+fn assert_all_released(host: &TestHost) {
+    assert_eq!(host.reserved.get(), 0);
+    assert!(host.spills.borrow().iter().all(Option::is_none));
+}
+
+#[test]
+fn the_key_table_numbers_keys_as_a_map_does() {
+    for mut rng in seeds(150) {
+        let types = types(&mut rng);
+        let nulls = *[Nulls::Equal, Nulls::Distinct].choose(&mut rng).unwrap();
+        let (mut table, mut model) = (KeyTable::new(&types, nulls), HashMap::new());
+        let mut caches = vec![DictionaryCache::default(); types.len()];
+        for _ in 0..6 {
+            let batch = batch(&mut rng, &types);
+            let keys = row_bytes(&batch);
+            let expected: Vec<_> =
+                keys.iter().map(|key| model.get(key).copied().unwrap_or(ABSENT)).collect();
+            assert_eq!(table.find(&batch.columns, batch.len, &mut caches), expected);
+            for (key, id) in keys.into_iter().zip(table.insert(&batch.columns, batch.len)) {
+                assert_eq!(id == ABSENT, nulls == Nulls::Distinct && key[0] != 0);
+                assert_eq!(*model.entry(key).or_insert(id), id);
+            }
+        }
+        model.retain(|_, id| *id != ABSENT);
+        assert_eq!(table.len(), model.len());
+        let keys = row_bytes(&Batch::new(table.into_keys()(0..model.len()), model.len()));
+        assert!(model.iter().all(|(key, &id)| keys[id as usize] == *key));
+    }
+}
+
+#[test]
+fn a_sort_is_ordered_and_stable_whether_or_not_it_spills() {
+    for mut rng in seeds(80) {
+        let types = types(&mut rng);
+        let batches: Vec<_> =
+            (0..rng.random_range(1..50)).map(|_| batch(&mut rng, &types)).collect();
+        let keys = (0..types.len().min(2)).map(|column| SortKey {
+            column,
+            descending: rng.random(),
+            nulls_first: rng.random(),
+        });
+        let keys: Vec<_> = keys.collect();
+        let limit = *[usize::MAX, 1, 700].choose(&mut rng).unwrap();
+        let mut all = BatchBuilder::new(&types);
+        batches.iter().for_each(|batch| all.append(batch));
+        let all = all.finish();
+        let arrays = key_arrays(&keys, &all);
+        let mut order: Vec<u32> = (0..all.len as u32).collect();
+        order.sort_by(|&a, &b| -> Ordering {
+            compare(&keys, &arrays, a as usize, &arrays, b as usize)
+        });
+        order.truncate(limit);
+
+        let host =
+            TestHost { memory_limit: rng.random_bool(0.5).then_some(0), ..TestHost::default() };
+        let sort = Node::new(Sort { input: input(&host, &types, &batches), keys, limit }, types);
+        let task = Task::new(&host, Settings { batch_size: 256, memory_floor: 0 }, 0);
+        let sorted: Vec<_> =
+            sort.consume(task.context()).flat_map(|batch| row_bytes(&batch.unwrap())).collect();
+        assert!(sorted == row_bytes(&all.take(&order.into())));
+        assert_all_released(&host);
+    }
+}
+
+#[test]
+fn a_shuffle_keeps_each_partitions_rows_in_order() {
+    for mut rng in seeds(40) {
+        let types = [vec![DataType::Int], types(&mut rng)].concat();
+        let batches: Vec<_> = (0..9).map(|_| batch(&mut rng, &types)).collect();
+        let partitions = *[2, 7, 200, 10_000].choose(&mut rng).unwrap();
+        let mut expected = vec![Vec::new(); partitions];
+        for batch in &batches {
+            // A null's slot comes back from rows as zero.
+            let hashes = rows::decode(&rows::encode(batch), &types).columns[0].flatten().longs();
+            for (hash, row) in hashes.into_iter().zip(row_bytes(batch)) {
+                expected[hash.rem_euclid(partitions as i64) as usize].push(row);
+            }
+        }
+
+        let host =
+            TestHost { memory_limit: rng.random_bool(0.5).then_some(0), ..TestHost::default() };
+        let output = Output {
+            input: input(&host, &types, &batches),
+            columns: (0..types.len()).collect(),
+            format: Format::Shuffle { partitioning: Partitioning::Hash(0), partitions },
+            compress: rng.random(),
+            slot: None,
+        };
+        let task = Task::new(&host, Settings { memory_floor: 0, ..Settings::default() }, 0);
+        let chunks: Vec<_> = output.stream(task.context()).map(Result::unwrap).collect();
+        assert!(chunks.is_sorted_by_key(|chunk| chunk.partition));
+        let mut actual = vec![Vec::new(); partitions];
+        for chunk in chunks {
+            let batches = frame::read(&host, host.add_input(vec![chunk.bytes]), &types, 4096);
+            actual[chunk.partition as usize]
+                .extend(batches.flat_map(|batch| row_bytes(&batch.unwrap())));
+        }
+        assert!(actual == expected);
+        assert_all_released(&host);
+    }
+}
+
+#[test]
+fn a_damaged_frame_never_panics_and_a_cut_one_is_an_error() {
+    for mut rng in seeds(400) {
+        let types = types(&mut rng);
+        let mut bytes = Vec::new();
+        frame::encode(&batch(&mut rng, &types), true, &mut bytes);
+        let cut = rng.random_range(0..bytes.len());
+        assert!(frame::decode(&mut &bytes[..cut], &mut BatchBuilder::new(&types)).is_err());
+        bytes[cut.min(rng.random_range(0..40))] = rng.random();
+        let _ = frame::decode(&mut &bytes[..], &mut BatchBuilder::new(&types));
+    }
+}

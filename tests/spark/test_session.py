@@ -1,0 +1,176 @@
+"""The switch, adaptive execution, metrics, and files that cannot be read."""
+
+from pathlib import Path
+
+import pytest
+from differential import PLAIN_SPARK, assert_native, compare, run, settings
+from pyspark.errors import PySparkException
+from pyspark.sql import functions
+
+SWITCHES = ["spark.ferro.runtime", "spark.dataproc.lightningEngine.runtime"]
+ADAPTIVE = {"default": {}}
+
+
+@pytest.fixture
+def folder(spark, tmp_path):
+    """A table `t` of 20,000 rows in 20 sorted row groups, most of them with one `skewed` key."""
+    rows = spark.range(0, 20_000, 1, 1).selectExpr(
+        "id", "IF(id % 10 < 8, 0, id) AS skewed", "sha2(CAST(id AS STRING), 256) AS text"
+    )
+    rows.write.option("maxRecordsPerFile", 1000).parquet(str(tmp_path / "t"))
+    spark.read.parquet(str(tmp_path / "t")).createOrReplaceTempView("t")
+    return tmp_path / "t"
+
+
+@pytest.mark.parametrize("switch", SWITCHES)
+def test_the_switch_works_between_queries(spark, switch):
+    query = "SELECT id % 3, count(*) FROM range(100) GROUP BY 1"
+    for value in ["default", "native", "DEFAULT"]:
+        assert ("Ferro" in run(spark, query, {switch: value}).plan) == (value == "native")
+
+
+@pytest.mark.parametrize("switch", SWITCHES)
+def test_a_wrong_value_names_the_valid_ones(spark, switch):
+    with pytest.raises(PySparkException, match="native, default"):
+        spark.conf.set(switch, "fast")
+
+
+def test_the_configuration_page_is_current(spark):
+    page = Path(__file__).parents[2] / "docs" / "configuration.md"
+    assert spark._jvm.org.apache.spark.sql.ferro.FerroConf.reference() in page.read_text()
+
+
+def test_small_partitions_are_coalesced(spark, folder):
+    [outcome] = compare(spark, "SELECT skewed, count(*) FROM t GROUP BY 1", profiles=ADAPTIVE)
+    assert_native(outcome)
+    assert "AQEShuffleRead coalesced" in outcome.plan
+
+
+def test_a_join_becomes_a_broadcast_once_its_side_proves_small(spark, folder):
+    query = "SELECT a.id, b.text FROM t a JOIN (SELECT * FROM t WHERE id % 999 = 0) b USING (id)"
+    with settings(spark, {"spark.sql.autoBroadcastJoinThreshold": "20k"}):
+        [outcome] = compare(spark, query, profiles=ADAPTIVE)
+    final, initial = outcome.plan.split("== Initial Plan ==")
+    assert "FerroBroadcastHashJoin" in final
+    assert "AQEShuffleRead local" in final
+    assert "Broadcast" not in initial
+
+
+@pytest.mark.parametrize("join", ["JOIN", "LEFT JOIN"])
+def test_a_skewed_partition_is_split(spark, folder, join):
+    query = f"SELECT a.text, b.id FROM t a {join} t b ON a.skewed = b.id"
+    conf = {
+        "spark.sql.autoBroadcastJoinThreshold": "-1",
+        "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes": "100k",
+        "spark.sql.adaptive.advisoryPartitionSizeInBytes": "100k",
+    }
+    with settings(spark, conf):
+        [outcome] = compare(spark, query, profiles=ADAPTIVE)
+    assert_native(outcome)
+    assert "FerroHashJoin(skew=true)" in outcome.plan
+
+
+def test_statistics_and_a_joins_keys_skip_row_groups(spark, folder):
+    [filtered] = compare(spark, "SELECT * FROM t WHERE id IN (5, 7)", profiles=ADAPTIVE)
+    assert filtered.metric("prunedRowGroups") == 19
+    query = "SELECT text FROM t JOIN range(2100, 2900, 100) USING (id)"
+    [joined] = compare(spark, query, profiles=ADAPTIVE)
+    rows = {node["name"]: node["metrics"].get("numOutputRows") for node in joined.nodes}
+    assert (rows["FerroScan"], rows["FerroFilter"]) == (1000, 8)
+
+
+@pytest.mark.parametrize("adaptive", ["true", "false"])
+def test_dynamic_pruning_reads_fewer_partitions(spark, tmp_path, folder, adaptive):
+    spark.sql("SELECT id, id % 10 AS p FROM t").write.partitionBy("p").parquet(str(tmp_path / "p"))
+    query = f"""SELECT /*+ BROADCAST(t) */ f.id FROM parquet.`{tmp_path}/p` f
+        JOIN t ON f.p = t.id WHERE t.text < '5'"""
+    [outcome] = compare(spark, query, profiles={"one": {"spark.sql.adaptive.enabled": adaptive}})
+    assert_native(outcome)
+    assert 0 < outcome.metric("numPartitions") < 10
+    assert "ReusedExchange" in outcome.plan
+
+
+def test_each_operator_reports_rows_and_time(spark, folder):
+    query = "SELECT skewed, max(id) + 1 FROM t WHERE id % 2 = 0 GROUP BY 1 ORDER BY 2"
+    for node in run(spark, query).nodes:
+        if node["native"] and node["name"] != "FerroToRow":
+            assert node["metrics"]["numOutputRows"] > 0, node
+            assert node["metrics"]["time"] > 0, node
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT text FROM t ORDER BY text",
+        "SELECT text, count(*) FROM t GROUP BY text",
+        "SELECT /*+ MERGE(a) */ a.id, b.id FROM t a JOIN t b USING (text)",
+    ],
+)
+def test_operators_spill_when_memory_is_refused(spark, folder, query):
+    profile = {"tight": {"spark.ferro.memory.taskLimit": "200k"}}
+    [outcome] = compare(spark, query, "ORDER BY" in query, profile)
+    spilled = {node["name"] for node in outcome.nodes if node["metrics"].get("spillSize")}
+    assert spilled - {"FerroExchange"}
+    assert "FerroExchange" in spilled
+
+
+def test_other_file_systems_are_read_through_hadoop(spark, folder):
+    [outcome] = compare(spark, f"SELECT * FROM parquet.`remote://{folder}`", profiles=ADAPTIVE)
+    assert_native(outcome)
+    assert len(outcome.rows) == 20_000
+    assert outcome.metric("splitsReadBySpark") == 0
+
+
+@pytest.mark.parametrize("damage", ["truncated", "garbled", "deleted"])
+def test_a_bad_file_gives_sparks_error(spark, folder, damage):
+    victim = sorted(folder.glob("*.parquet"))[3]
+    content = victim.read_bytes()
+    victim.with_name(f".{victim.name}.crc").unlink()
+    if damage == "deleted":
+        victim.unlink()
+    else:
+        victim.write_bytes(
+            content[:500] if damage == "truncated" else b"PAR1" + b"\xff" * 60 + content[64:]
+        )
+    [outcome] = compare(spark, "SELECT * FROM t", profiles=ADAPTIVE)
+    assert outcome.error
+    assert victim.name in outcome.message
+
+
+def test_a_schema_that_differs_from_the_files(spark, folder):
+    def read(schema):
+        return lambda: spark.read.schema(schema).parquet(str(folder))
+
+    [outcome] = compare(spark, read("ID long, added string"), profiles=ADAPTIVE)
+    assert (len(outcome.rows), outcome.metric("splitsReadBySpark")) == (20_000, 0)
+    [outcome] = compare(spark, read("id string"), profiles=ADAPTIVE)
+    assert outcome.error
+
+
+def test_dataframes_with_python_udfs_caches_and_writes(spark, tmp_path, folder):
+    length = functions.udf(len, "int")
+
+    def summary():
+        return spark.table("t").where("id < 900").groupBy(length("text"), "skewed").count()
+
+    expected = run(spark, summary, PLAIN_SPARK).rows
+    cached = summary().cache()
+    cached.toDF("length", "skewed", "count").write.parquet(str(tmp_path / "out"))
+    cached.unpersist()
+    assert sorted(run(spark, f"SELECT * FROM parquet.`{tmp_path}/out`").rows) == sorted(expected)
+
+
+def test_a_panic_fails_the_task_and_spares_the_jvm(spark):
+    plan = (
+        spark.sql("SELECT text FROM VALUES ('a') AS v(text)")._jdf.queryExecution().executedPlan()
+    )
+    message = spark._jvm.dev.ferro.testing.Probe.feedDamagedRow(spark.sparkContext._jsc, plan)
+    assert "Ferro's engine panicked" in message
+    assert run(spark, "SELECT count(*) FROM range(9)").rows == ["(9)"]
+
+
+def test_streaming_queries_are_left_alone(spark, tmp_path, folder):
+    stream = spark.readStream.schema("id long").parquet(str(folder)).groupBy().count().writeStream
+    stream = stream.format("memory").queryName("counted").outputMode("complete")
+    stream.trigger(availableNow=True).start().awaitTermination()
+    assert run(spark, "SELECT * FROM counted").rows == ["(20000)"]
