@@ -111,7 +111,7 @@
               <include>src/**/*.scala</include>
             </includes>
             <scalafmt>
-              <version>3.8.3</version>
+              <version>3.8.1</version>
               <file>${project.basedir}/../.scalafmt.conf</file>
             </scalafmt>
           </scala>

@@ -22,7 +22,7 @@ class Query:
 
 
 def parse(path):
-    """A file's statements that make tables, and its queries by line. Each comes with its settings."""
+    """A file's statements that make tables, and its queries by line, each with its settings."""
     text, conf, tables, queries = path.read_text(), {}, [], {}
     for statement in re.finditer(r"\S.*?;$", text, re.S | re.M):
         sql = re.sub(r"^--.*\n", "", statement[0], flags=re.M).strip().rstrip(";")

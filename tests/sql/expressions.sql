@@ -55,7 +55,7 @@ SELECT CAST(d AS DECIMAL(10, 2)) FROM edges;
 
 -- Decimals.
 -- ansi
-SELECT n + n2, n - 1, n * n2, n * n2 * n2 * (1 - n), n / 3, n % 0.7, -n, abs(w), round(n, 1), round(w, 3), round(n), CAST(n AS DECIMAL(7, 1)) FROM pairs;
+SELECT n + n2, n - 1, n * n2, n * n2 * n2 * (1 - n), n / 3, n % 0.7, -n, abs(n), -CAST(n AS DECIMAL(30, 2)), round(n, 1), round(w, 3), round(n), CAST(n AS DECIMAL(7, 1)) FROM pairs;
 -- ansi: error
 SELECT w + w2, w - n2, w * w2, w * n2, w / w2, n / w2, w / n2, n / n2, w % w2, n % w2, CAST(w AS DECIMAL(38, 10)), CAST(n AS DECIMAL(3, 1)) FROM pairs;
 SELECT wide * wide, wide / price, wide * price, wide + price, price / wide, wide % price FROM facts;

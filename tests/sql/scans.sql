@@ -35,9 +35,9 @@ RESET spark.sql.parquet.writeLegacyFormat;
 SET spark.sql.parquet.outputTimestampType = TIMESTAMP_MICROS;
 SET parquet.enable.dictionary = false;
 CREATE TABLE plain USING parquet OPTIONS (compression 'lz4') AS SELECT * FROM large;
+CREATE TABLE uncompressed USING parquet OPTIONS (compression 'none') AS SELECT * FROM facts;
 SET parquet.writer.version = v2;
 CREATE TABLE deltas USING parquet OPTIONS (compression 'zstd') AS SELECT * FROM large;
-CREATE TABLE uncompressed USING parquet OPTIONS (compression 'none') AS SELECT * FROM facts;
 CREATE TEMPORARY VIEW layouts AS
 SELECT * FROM paged UNION ALL SELECT * FROM legacy UNION ALL SELECT * FROM plain UNION ALL SELECT * FROM deltas;
 

@@ -134,8 +134,13 @@ pub fn bind(call: &Call) -> Option<Kernel> {
     let shape = Shape::of(result)?;
     let missing = call.mode.missing();
     let kernel = with_unscaled!(result, R => match call.name {
-        "negate" => return Some(Kernel::unary(result, R::wrapping_neg)),
-        "abs" => return Some(Kernel::unary(result, R::wrapping_abs)),
+        // Scala's BigDecimal may round to 34 digits when it changes a sign.
+        "negate" | "abs" => {
+            let (exact, negates) = (Shape { precision: 34, scale: 0 }, call.name == "negate");
+            return Some(Kernel::try_unary(result, Missing::Decline, move |a: R| {
+                exact.fit::<R>(if negates || a < 0 { a.wrapping_neg() } else { a }.into())
+            }));
+        }
         "make_decimal" => Kernel::try_unary(result, missing, move |a: i64| shape.fit::<R>(a.into())),
         // A sum's buffer is null if it overflowed.
         "check_sum" if call.is_ansi() => {

@@ -15,6 +15,7 @@ import org.apache.spark.api.plugin.SparkPlugin;
  */
 public final class FerroPlugin implements SparkPlugin {
   private static final String EXTENSIONS = "spark.sql.extensions";
+  private static final String COST_EVALUATOR = "spark.sql.adaptive.customCostEvaluatorClass";
   private static final String FERRO_EXTENSIONS = "dev.ferro.FerroExtensions";
 
   @Override
@@ -27,6 +28,7 @@ public final class FerroPlugin implements SparkPlugin {
         String others = conf.get(EXTENSIONS, "");
         if (Availability.isAvailable() && !others.contains(FERRO_EXTENSIONS)) {
           conf.set(EXTENSIONS, others.isBlank() ? FERRO_EXTENSIONS : others + "," + FERRO_EXTENSIONS);
+          conf.setIfMissing(COST_EVALUATOR, "dev.ferro.rewrite.PendingJoinCosts");
         }
         return Collections.emptyMap();
       }

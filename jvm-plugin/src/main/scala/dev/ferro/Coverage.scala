@@ -18,7 +18,9 @@ object Coverage extends AdaptiveSparkPlanHelper {
     }
     ("name" -> node.nodeName) ~
       ("native" -> node.isInstanceOf[FerroPlan]) ~
-      ("reason" -> node.getTagValue(ConvertToFerro.FallbackReason).filterNot(_ => node.isInstanceOf[FerroPlan])) ~
+      ("reason" -> node
+        .getTagValue(ConvertToFerro.FallbackReason)
+        .filterNot(_ => node.isInstanceOf[FerroPlan])) ~
       ("jvmExpressions" -> onJvm) ~
       ("metrics" -> node.metrics.map { case (name, metric) => name -> metric.value })
   }.toList)

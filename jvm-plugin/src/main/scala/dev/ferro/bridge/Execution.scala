@@ -12,7 +12,9 @@ import org.apache.spark.sql.ferro.Tasks
  */
 private final class Execution(plan: NativePlan, inputs: Bindings, task: Option[TaskContext])
     extends Iterator[(Int, Array[Byte])] {
-  Availability.check().ifPresent(cause => throw new FerroException(s"Ferro cannot run here: $cause"))
+  Availability
+    .check()
+    .ifPresent(cause => throw new FerroException(s"Ferro cannot run here: $cause"))
 
   private val host = new Host(plan, inputs, task)
   private var handle = Native.open(plan.id, plan.bytes, host)
@@ -53,7 +55,8 @@ private final class Execution(plan: NativePlan, inputs: Bindings, task: Option[T
       task.foreach { task =>
         Tasks.countMemory(task, count(MetricSlot.PeakMemory), count(MetricSlot.Spill))
         slot.role match {
-          case MetricSlot.Scan => Tasks.countInput(task, count(MetricSlot.Rows), count(MetricSlot.Bytes))
+          case MetricSlot.Scan =>
+            Tasks.countInput(task, count(MetricSlot.Rows), count(MetricSlot.Bytes))
           case MetricSlot.ShuffleWrite => Tasks.countShuffled(task, count(MetricSlot.Rows))
           case MetricSlot.Operator =>
         }

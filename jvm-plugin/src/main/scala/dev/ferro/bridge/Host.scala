@@ -48,7 +48,8 @@ private final class Host(plan: NativePlan, bindings: Bindings, task: Option[Task
         val expression = plan.expressions(id)
         val index = expression.partitionIndex.map(inputs).collect { case PartitionIndex(i) => i }
         new expression.Evaluator(index.getOrElse(0))
-      })
+      }
+    )
     val (results, thrown) = evaluator(arguments)
     failures = thrown
     results

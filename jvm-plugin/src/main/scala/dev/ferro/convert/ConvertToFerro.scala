@@ -1,13 +1,23 @@
 package dev.ferro.convert
 
 import dev.ferro.exec._
+import dev.ferro.rewrite.PendingJoin
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.catalyst.trees.{TreeNodeTag, TreePattern}
 import org.apache.spark.sql.execution._
-import org.apache.spark.sql.execution.adaptive.{AdaptiveSparkPlanExec, AQEShuffleReadExec, QueryStageExec}
+import org.apache.spark.sql.execution.adaptive.{
+  AdaptiveSparkPlanExec,
+  AQEShuffleReadExec,
+  QueryStageExec
+}
 import org.apache.spark.sql.execution.aggregate.SortAggregateExec
-import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, Exchange, ReusedExchangeExec, ShuffleExchangeExec}
+import org.apache.spark.sql.execution.exchange.{
+  BroadcastExchangeExec,
+  Exchange,
+  ReusedExchangeExec,
+  ShuffleExchangeExec
+}
 import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.ferro.FerroConf
 
@@ -18,7 +28,8 @@ import org.apache.spark.sql.ferro.FerroConf
 final class ConvertToFerro(session: SparkSession) extends Rule[SparkPlan] {
   import ConvertToFerro._
 
-  override def apply(plan: SparkPlan): SparkPlan =
+  override def apply(planned: SparkPlan): SparkPlan = {
+    val plan = planned.transformUp { case join: PendingJoin => join.resolve }
     if (!FerroConf.isEnabled(session.sessionState.conf) || plan.exists(isStreaming)) plan
     else {
       convert(plan, pinned = None) match {
@@ -27,8 +38,10 @@ final class ConvertToFerro(session: SparkSession) extends Rule[SparkPlan] {
         case converted => asRows(converted)
       }
     }
+  }
 
-  private def isStreaming(plan: SparkPlan) = plan.children.isEmpty && plan.logicalLink.exists(_.isStreaming)
+  private def isStreaming(plan: SparkPlan) =
+    plan.children.isEmpty && plan.logicalLink.exists(_.isStreaming)
 
   /** `pinned` is a reason to stay on Spark that comes from an operator above. */
   private def convert(plan: SparkPlan, pinned: Option[String]): SparkPlan = plan match {
@@ -50,10 +63,11 @@ final class ConvertToFerro(session: SparkSession) extends Rule[SparkPlan] {
   }
 
   private def surroundings(plan: SparkPlan, children: Seq[SparkPlan]): Option[String] = plan match {
-    case _: FilterExec | _: ProjectExec | _: UnionExec | _: CoalesceExec | _: LimitExec | _: TakeOrderedAndProjectExec
-        if !children.exists(NativeSource.isNative) =>
+    case _: FilterExec | _: ProjectExec | _: UnionExec | _: CoalesceExec | _: LimitExec |
+        _: TakeOrderedAndProjectExec if !children.exists(NativeSource.isNative) =>
       Some("its input comes from Spark, and it does too little to pay for a conversion")
-    case _: BroadcastHashJoinExec | _: BroadcastNestedLoopJoinExec if children.forall(NativeSource.broadcast(_).isEmpty) =>
+    case _: BroadcastHashJoinExec | _: BroadcastNestedLoopJoinExec
+        if children.forall(NativeSource.broadcast(_).isEmpty) =>
       Some("its broadcast was made by Spark")
     case _: SortMergeJoinExec => Some("it was planned while Ferro was off")
     case _ => None
@@ -63,15 +77,21 @@ final class ConvertToFerro(session: SparkSession) extends Rule[SparkPlan] {
     val children = converted.map(asNative)
     val replacement = plan match {
       case shuffle: ShuffleExchangeExec =>
-        FerroExchange(shuffle.outputPartitioning, unordered(children.head), shuffle.shuffleOrigin, shuffle.advisoryPartitionSize)
-      case broadcast: BroadcastExchangeExec => FerroBroadcastExchange(broadcast.mode, unordered(children.head))
+        FerroExchange(
+          shuffle.outputPartitioning,
+          unordered(children.head),
+          shuffle.shuffleOrigin,
+          shuffle.advisoryPartitionSize)
+      case broadcast: BroadcastExchangeExec =>
+        FerroBroadcastExchange(broadcast.mode, unordered(children.head))
       case limit: CollectLimitExec if limit.limit >= 0 =>
         FerroOperator.of(limit.withNewChildren(Seq(localLimit(limit.limit, children.head))))
       case limit: LocalLimitExec => localLimit(limit.limit, children.head)
       case aggregate: SortAggregateExec =>
         val input = children.head match {
           // Only the sort that Spark added for this aggregate has no logical plan of its own.
-          case FerroOperator(sort: SortExec, _) if !sort.logicalLink.exists(_.nodeName == "Sort") => sort.child
+          case FerroOperator(sort: SortExec, _) if !sort.logicalLink.exists(_.nodeName == "Sort") =>
+            sort.child
           case other => other
         }
         FerroOperator.of(aggregate.withNewChildren(Seq(input)))
@@ -89,11 +109,13 @@ final class ConvertToFerro(session: SparkSession) extends Rule[SparkPlan] {
   }
 
   /** An exchange does not promise its input's order, so that need not be restored. */
-  private def unordered(plan: SparkPlan) = if (plan.getTagValue(RestoresOrder).isEmpty) plan else plan.children.head
+  private def unordered(plan: SparkPlan) =
+    if (plan.getTagValue(RestoresOrder).isEmpty) plan else plan.children.head
 
   /** Goes below a projection, so that a UDF is not called for a whole batch to show a few rows. */
   private def localLimit(limit: Int, child: SparkPlan): SparkPlan = child match {
-    case FerroOperator(project: ProjectExec, _) => child.withNewChildren(Seq(localLimit(limit, project.child)))
+    case FerroOperator(project: ProjectExec, _) =>
+      child.withNewChildren(Seq(localLimit(limit, project.child)))
     case _ => FerroOperator.of(LocalLimitExec(limit, child))
   }
 
@@ -111,8 +133,10 @@ final class ConvertToFerro(session: SparkSession) extends Rule[SparkPlan] {
 
   /** A broadcast has no transition: it serves both engines. */
   private def asRows(plan: SparkPlan): SparkPlan = plan match {
-    case FerroOperator(local: LocalTableScanExec, _) => local
-    case _ => if (NativeSource.isNative(plan) && NativeSource.broadcast(plan).isEmpty) FerroToRow(plan) else plan
+    case FerroOperator(local @ LocalTable(), _) => local
+    case _ =>
+      if (NativeSource.isNative(plan) && NativeSource.broadcast(plan).isEmpty) FerroToRow(plan)
+      else plan
   }
 }
 

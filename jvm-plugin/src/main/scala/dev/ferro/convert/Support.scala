@@ -4,10 +4,21 @@ import dev.ferro.translate._
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.physical.RangePartitioning
 import org.apache.spark.sql.execution._
-import org.apache.spark.sql.execution.aggregate.{BaseAggregateExec, HashAggregateExec, ObjectHashAggregateExec, SortAggregateExec}
+import org.apache.spark.sql.execution.aggregate.{
+  BaseAggregateExec,
+  HashAggregateExec,
+  ObjectHashAggregateExec,
+  SortAggregateExec
+}
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
 import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
+
+/** A leaf whose rows the driver holds. From Spark 4 on, an empty one has a class of its own. */
+object LocalTable {
+  def unapply(plan: SparkPlan): Boolean =
+    plan.isInstanceOf[LocalTableScanExec] || plan.nodeName == "EmptyRelation"
+}
 
 /** Which of Spark's operators can run natively. */
 object Support {
@@ -28,12 +39,14 @@ object Support {
   private def own(plan: SparkPlan): Option[String] = plan match {
     case scan: FileSourceScanExec => Scans.obstacle(scan)
     case _: FilterExec | _: ProjectExec | _: UnionExec | _: CoalesceExec | _: RangeExec => None
-    case _: LocalLimitExec | _: GlobalLimitExec | _: CollectLimitExec | _: LocalTableScanExec => None
+    case _: LocalLimitExec | _: GlobalLimitExec | _: CollectLimitExec | LocalTable() =>
+      None
     case _: BroadcastExchangeExec => None
     case expand: ExpandExec => if (expand.output.isEmpty) Some("it has no columns") else None
     case sort: SortExec => keys(sort.sortOrder)
     case top: TakeOrderedAndProjectExec => keys(top.sortOrder)
-    case window: WindowExec => keys(window.partitionSpec ++ window.orderSpec).orElse(Windows.obstacle(window))
+    case window: WindowExec =>
+      keys(window.partitionSpec ++ window.orderSpec).orElse(Windows.obstacle(window))
     case limit: WindowGroupLimitExec => keys(limit.partitionSpec ++ limit.orderSpec)
     case shuffle: ShuffleExchangeExec =>
       shuffle.outputPartitioning match {
@@ -42,18 +55,21 @@ object Support {
       }
     case _: HashAggregateExec | _: SortAggregateExec | _: ObjectHashAggregateExec =>
       val aggregate = plan.asInstanceOf[BaseAggregateExec]
-      keys(aggregate.groupingExpressions).orElse(aggregate.aggregateExpressions.map(_.aggregateFunction).collectFirst {
-        case function if Aggregates.accumulators(function).isEmpty =>
-          s"the aggregate ${function.prettyName}(${function.children.map(_.dataType.sql).mkString(", ")}) has no native form"
-      })
-    case _: BroadcastHashJoinExec | _: ShuffledHashJoinExec | _: SortMergeJoinExec | _: BroadcastNestedLoopJoinExec |
-        _: CartesianProductExec =>
+      keys(aggregate.groupingExpressions).orElse(
+        aggregate.aggregateExpressions.map(_.aggregateFunction).collectFirst {
+          case function if Aggregates.accumulators(function).isEmpty =>
+            s"the aggregate ${function.prettyName}(${function.children.map(_.dataType.sql).mkString(", ")}) has no native form"
+        })
+    case _: BroadcastHashJoinExec | _: ShuffledHashJoinExec | _: SortMergeJoinExec |
+        _: BroadcastNestedLoopJoinExec | _: CartesianProductExec =>
       val join = plan.asInstanceOf[BaseJoinExec]
-      if (Joins.kind.isDefinedAt(join.joinType)) keys(join.leftKeys) else Some(s"a ${join.joinType} join has no native form")
+      if (Joins.kind.isDefinedAt(join.joinType)) keys(join.leftKeys)
+      else Some(s"a ${join.joinType} join has no native form")
     case _ => Some(s"${plan.nodeName} has no native form")
   }
 
   private def keys(expressions: Seq[Expression]): Option[String] = expressions.collectFirst {
-    case key if !Types.isComparable(key.dataType) => s"the key ${key.sql} has the type ${key.dataType.sql}"
+    case key if !Types.isComparable(key.dataType) =>
+      s"the key ${key.sql} has the type ${key.dataType.sql}"
   }
 }

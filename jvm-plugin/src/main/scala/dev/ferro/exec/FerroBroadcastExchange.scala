@@ -13,7 +13,11 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Expression, UnsafeRow}
 import org.apache.spark.sql.catalyst.plans.logical.Statistics
-import org.apache.spark.sql.catalyst.plans.physical.{BroadcastMode, BroadcastPartitioning, Partitioning}
+import org.apache.spark.sql.catalyst.plans.physical.{
+  BroadcastMode,
+  BroadcastPartitioning,
+  Partitioning
+}
 import org.apache.spark.sql.execution.{SparkPlan, SQLExecution}
 import org.apache.spark.sql.execution.exchange.BroadcastExchangeLike
 import org.apache.spark.sql.execution.metric.SQLMetric
@@ -22,19 +26,23 @@ import org.apache.spark.sql.execution.metric.SQLMetric
  * Broadcasts frames, from which each executor builds its own table. A join of Spark's or partition
  * pruning may read the same exchange, so Spark's own relation is made when one asks for it.
  */
-final case class FerroBroadcastExchange(mode: BroadcastMode, child: SparkPlan) extends BroadcastExchangeLike with FerroPlan {
+final case class FerroBroadcastExchange(mode: BroadcastMode, child: SparkPlan)
+    extends BroadcastExchangeLike
+    with FerroPlan {
   override lazy val metrics: Map[String, SQLMetric] = metricsNamed(Rows, Time, Bytes)
 
   override def outputPartitioning: Partitioning = BroadcastPartitioning(mode)
 
-  override def runtimeStatistics: Statistics = Statistics(metrics(Bytes).value, Some(metrics(Rows).value))
+  override def runtimeStatistics: Statistics =
+    Statistics(metrics(Bytes).value, Some(metrics(Rows).value))
 
   /** A broadcast runs only once, so its figures must outlast another action on the same plan. */
   override def resetMetrics(): Unit = ()
 
   @transient private lazy val promise = Promise[Broadcast[Any]]()
 
-  @transient override protected lazy val completionFuture: scala.concurrent.Future[Broadcast[Any]] = promise.future
+  @transient override protected lazy val completionFuture: scala.concurrent.Future[Broadcast[Any]] =
+    promise.future
 
   @transient override lazy val relationFuture: Future[Broadcast[Any]] = {
     val done = promise
@@ -43,7 +51,8 @@ final case class FerroBroadcastExchange(mode: BroadcastMode, child: SparkPlan) e
         sparkContext.addJobTag(jobTag)
         sparkContext.setInterruptOnCancel(true)
         val stage = new Stage(conf)
-        val frames = Exchanges.frames(NativeSource(child, stage), Some(stage.slot(metrics))).collect()
+        val frames =
+          Exchanges.frames(NativeSource(child, stage), Some(stage.slot(metrics))).collect()
         val broadcast = sparkContext.broadcast[Any](frames)
         done.trySuccess(broadcast)
         broadcast
@@ -59,12 +68,16 @@ final case class FerroBroadcastExchange(mode: BroadcastMode, child: SparkPlan) e
 
   def frames(): Broadcast[Array[Array[Byte]]] = {
     prepare()
-    try relationFuture.get(conf.broadcastTimeout, TimeUnit.SECONDS).asInstanceOf[Broadcast[Array[Array[Byte]]]]
+    try
+      relationFuture
+        .get(conf.broadcastTimeout, TimeUnit.SECONDS)
+        .asInstanceOf[Broadcast[Array[Array[Byte]]]]
     catch {
       case timeout: TimeoutException =>
         sparkContext.cancelJobsWithTag(jobTag)
         relationFuture.cancel(true)
-        val message = s"Could not execute broadcast in ${conf.broadcastTimeout} secs. See spark.sql.broadcastTimeout."
+        val message =
+          s"Could not execute broadcast in ${conf.broadcastTimeout} secs. See spark.sql.broadcastTimeout."
         throw new SparkException(message, timeout)
     }
   }
@@ -84,19 +97,24 @@ final case class FerroBroadcastExchange(mode: BroadcastMode, child: SparkPlan) e
     sparkContext.broadcast(mode.transform(all))
   })
 
-  override def doExecuteBroadcast[T](): Broadcast[T] = sparkRelation.value.asInstanceOf[Broadcast[T]]
+  override def doExecuteBroadcast[T](): Broadcast[T] =
+    sparkRelation.value.asInstanceOf[Broadcast[T]]
 
   override protected def doExecute(): RDD[InternalRow] =
     throw new UnsupportedOperationException("A broadcast has no partitions")
 
-  override protected def doCanonicalize(): SparkPlan = FerroBroadcastExchange(mode.canonicalized, child.canonicalized)
+  override protected def doCanonicalize(): SparkPlan =
+    FerroBroadcastExchange(mode.canonicalized, child.canonicalized)
 
-  override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
+  override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan =
+    copy(child = newChild)
 }
 
 object FerroBroadcastExchange {
 
-  /** A lazy value that waits under a lock of its own, since the broadcast's thread needs the node's. */
+  /**
+   * A lazy value that waits under a lock of its own, since the broadcast's thread needs the node's.
+   */
   private final class Once[T](make: () => T) {
     lazy val value: T = make()
   }

@@ -32,23 +32,28 @@ final case class FerroExchange(
       case keys: Expression if !keys.deterministic => stage.newInput()
     }
     val input = index.foldLeft(NativeSource(child, stage))(_.bind(_)(Input.PartitionIndex(_)))
-    stage.within(index, metrics.get(JvmRows))(Exchanges.shuffle(input, outputPartitioning, this, metrics))
+    stage.within(index, metrics.get(JvmRows))(
+      Exchanges.shuffle(input, outputPartitioning, this, metrics))
   }
 
-  override def getShuffleRDD(specs: Array[ShufflePartitionSpec]): RDD[InternalRow] = rowsOf(shuffle.read(specs))
+  override def getShuffleRDD(specs: Array[ShufflePartitionSpec]): RDD[InternalRow] = rowsOf(
+    shuffle.read(specs))
 
   override protected def doExecute(): RDD[InternalRow] = rowsOf(shuffle.readAll())
 
   private def rowsOf(frames: RDD[Array[Byte]]) =
     new ShuffledRows(frames, Relation.ofChunks(new Stage(conf), frames, frames = true, output).rows)
 
-  override def runtimeStatistics: Statistics = Statistics(metrics(Bytes).value, Some(metrics(Rows).value))
+  override def runtimeStatistics: Statistics =
+    Statistics(metrics(Bytes).value, Some(metrics(Rows).value))
 
-  override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(child = newChild)
+  override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan =
+    copy(child = newChild)
 }
 
 /** A shuffle's rows. It passes through Spark's wrappers, and Ferro's operators take its frames. */
-final class ShuffledRows(@transient val frames: RDD[Array[Byte]], rows: RDD[InternalRow]) extends RDD[InternalRow](rows) {
+final class ShuffledRows(@transient val frames: RDD[Array[Byte]], rows: RDD[InternalRow])
+    extends RDD[InternalRow](rows) {
   override protected def getPartitions: Array[Partition] = firstParent[InternalRow].partitions
 
   override def compute(split: Partition, task: TaskContext): Iterator[InternalRow] =

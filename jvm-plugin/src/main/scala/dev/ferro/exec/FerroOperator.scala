@@ -6,7 +6,13 @@ import dev.ferro.bridge.Input
 import dev.ferro.bridge.MetricSlot._
 import dev.ferro.translate.{Expressions, Operators, Relation, Stage}
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeSet, Expression, SortOrder, UserDefinedExpression}
+import org.apache.spark.sql.catalyst.expressions.{
+  Attribute,
+  AttributeSet,
+  Expression,
+  SortOrder,
+  UserDefinedExpression
+}
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
@@ -44,17 +50,24 @@ final case class FerroOperator(spark: SparkPlan, withSubqueries: Seq[Expression]
   /** The names of the expressions that have no native form, and are called a batch at a time. */
   def jvmExpressions: Seq[String] = spark match {
     case _: FileSourceScanExec => Nil
-    case _ => spark.expressions.flatMap(Expressions.jvmParts).map {
-        case udf: UserDefinedExpression => udf.name
-        case other => other.prettyName.toLowerCase(Locale.ROOT)
-      }.distinct
+    case _ =>
+      spark.expressions
+        .flatMap(Expressions.jvmParts)
+        .map {
+          case udf: UserDefinedExpression => udf.name
+          case other => other.prettyName.toLowerCase(Locale.ROOT)
+        }
+        .distinct
   }
 
   override lazy val metrics: Map[String, SQLMetric] = metricsNamed(Rows, Time) ++ (spark match {
-    case scan: FileSourceScanExec => metricsNamed(Bytes, PrunedRowGroups, SplitsReadBySpark) ++ scan.driverMetrics
-    case _: BaseAggregateExec | _: SortExec | _: WindowExec | _: ShuffledHashJoinExec | _: CartesianProductExec =>
+    case scan: FileSourceScanExec =>
+      metricsNamed(Bytes, PrunedRowGroups, SplitsReadBySpark) ++ scan.driverMetrics
+    case _: BaseAggregateExec | _: SortExec | _: WindowExec | _: ShuffledHashJoinExec |
+        _: CartesianProductExec =>
       metricsNamed(PeakMemory, Spill, JvmRows)
-    case _: TakeOrderedAndProjectExec | _: CollectLimitExec => metricsNamed(JvmRows) ++ FrameShuffle.metrics(sparkContext)
+    case _: TakeOrderedAndProjectExec | _: CollectLimitExec =>
+      metricsNamed(JvmRows) ++ FrameShuffle.metrics(sparkContext)
     case _ if spark.expressions.forall(_.isInstanceOf[Attribute]) => Map.empty
     case _ => metricsNamed(JvmRows)
   })
@@ -73,9 +86,9 @@ final case class FerroOperator(spark: SparkPlan, withSubqueries: Seq[Expression]
     if (spark.isInstanceOf[FileSourceScanExec]) indexed else indexed.countedIn(stage.slot(metrics))
   }
 
-  /** A limit runs only as many partitions as it needs, and a local table runs no job. */
+  /** A limit runs only as many partitions as it needs. */
   override def executeCollect(): Array[InternalRow] = spark match {
-    case _: CollectLimitExec | _: LocalTableScanExec =>
+    case _: CollectLimitExec  =>
       val rows = spark.executeCollect()
       metrics(Rows).set(rows.length.toLong)
       val execution = sparkContext.getLocalProperty(SQLExecution.EXECUTION_ID_KEY)

@@ -33,7 +33,8 @@ object NativeSource {
         Relation.input(stage, stage.broadcastInput(exchange.frames()), frames = true, plan.output)
       case _ =>
         plan.execute() match {
-          case shuffled: ShuffledRows => Relation.ofChunks(stage, shuffled.frames, frames = true, plan.output)
+          case shuffled: ShuffledRows =>
+            Relation.ofChunks(stage, shuffled.frames, frames = true, plan.output)
           case rows => Relation.ofRows(stage, rows, plan.output)
         }
     }

@@ -33,11 +33,14 @@ final class SplitsRDD private (
   override def compute(split: Partition, task: TaskContext): Iterator[Bindings] =
     Iterator(Map(id -> new Splits(split.asInstanceOf[FilePartition].files, task)))
 
-  private final class Splits(files: Array[PartitionedFile], task: TaskContext) extends Input.Splits {
+  private final class Splits(files: Array[PartitionedFile], task: TaskContext)
+      extends Input.Splits {
     private var open: Option[(Int, FSDataInputStream)] = None
 
     override def describe(): Array[Byte] = {
-      val columns = types.takeRight(partitionColumns).zipWithIndex.map { case (t, i) => BoundReference(i, t, nullable = true) }
+      val columns = types.takeRight(partitionColumns).zipWithIndex.map { case (t, i) =>
+        BoundReference(i, t, nullable = true)
+      }
       val encode = InterpretedUnsafeProjection.createProjection(columns)
       val splits = proto.Splits.newBuilder
       files.foreach { file =>
@@ -50,7 +53,8 @@ final class SplitsRDD private (
             .setLength(file.length)
             .setFileSize(file.fileSize)
             .setModificationTime(file.modificationTime)
-            .setPartitionValues(ByteString.copyFrom(RowChunks.of(Iterator(encode(file.partitionValues))))))
+            .setPartitionValues(ByteString.copyFrom(
+              RowChunks.of(Iterator(encode(file.partitionValues))))))
       }
       splits.build.toByteArray
     }
@@ -72,7 +76,8 @@ final class SplitsRDD private (
     }
 
     override def readWithSpark(split: Int): Input.Chunks = {
-      val items: Iterator[Any] = firstParent[InternalRow].compute(FilePartition(0, Array(files(split))), task)
+      val items: Iterator[Any] =
+        firstParent[InternalRow].compute(FilePartition(0, Array(files(split))), task)
       val rows = items.flatMap {
         case batch: ColumnarBatch => Iterator.range(0, batch.numRows).map(batch.getRow)
         case row => Iterator(row.asInstanceOf[InternalRow])
@@ -91,11 +96,18 @@ object SplitsRDD {
   private def isLocal(file: PartitionedFile) = file.pathUri.getScheme == "file"
 
   def apply(scan: FileSourceScanExec, id: Int, batchSize: Int): SplitsRDD = {
-    val remote = scan.inputRDD.partitions.exists(!_.asInstanceOf[FilePartition].files.forall(isLocal))
+    val remote =
+      scan.inputRDD.partitions.exists(!_.asInstanceOf[FilePartition].files.forall(isLocal))
     val hadoopConf = Option(scan.session).filter(_ => remote).map { session =>
       val conf = session.sessionState.newHadoopConfWithOptions(scan.relation.options)
       session.sparkContext.broadcast(new SerializableConfiguration(conf))
     }
-    new SplitsRDD(scan.inputRDD, id, scan.output.map(_.dataType).toVector, scan.relation.partitionSchema.size, hadoopConf, batchSize)
+    new SplitsRDD(
+      scan.inputRDD,
+      id,
+      scan.output.map(_.dataType).toVector,
+      scan.relation.partitionSchema.size,
+      hadoopConf,
+      batchSize)
   }
 }

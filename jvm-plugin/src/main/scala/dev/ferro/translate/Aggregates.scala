@@ -1,7 +1,13 @@
 package dev.ferro.translate
 
 import dev.ferro.proto
-import io.substrait.proto.{AggregateFunction => Measure, AggregateRel, AggregationPhase, Expression => Rex, Rel}
+import io.substrait.proto.{
+  AggregateFunction => Measure,
+  AggregateRel,
+  AggregationPhase,
+  Expression => Rex,
+  Rel
+}
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
@@ -23,28 +29,47 @@ final case class Accumulator(
 
 /** The table of native aggregate functions, and the operator. */
 object Aggregates {
-  def accumulators(function: AggregateFunction): Option[Seq[Accumulator]] = PartialFunction.condOpt(function) {
-    case Count(children) => Seq(count(children))
-    case sum: Sum if isNumber(sum.child) && !(sum.dataType == LongType && Shims.evalMode(sum).contains(EvalMode.TRY)) =>
-      Seq(Accumulator("sum", widen(sum.child, sum.dataType), sum.aggBufferAttributes.size, Shims.evalMode(sum).get))
-    case average: Average if isNumber(average.child) =>
-      Seq(Accumulator("total", widen(average.child, average.sumDataType)), count(average.children))
-    case Min(child) if Types.isComparable(child.dataType) => Seq(Accumulator("min", child))
-    case Max(child) if Types.isComparable(child.dataType) => Seq(Accumulator("max", child))
-    case First(child, ignoreNulls) => Seq(Accumulator(if (ignoreNulls) "first_not_null" else "first", child, 2))
-    case Last(child, ignoreNulls) => Seq(Accumulator(if (ignoreNulls) "last_not_null" else "last", child, 2))
-    case BitAndAgg(child) => Seq(Accumulator("bit_and", child))
-    case BitOrAgg(child) => Seq(Accumulator("bit_or", child))
-    case BitXorAgg(child) => Seq(Accumulator("bit_xor", child))
-    case _: StddevPop | _: StddevSamp | _: VariancePop | _: VarianceSamp | _: Skewness | _: Kurtosis =>
-      val width = function.aggBufferAttributes.size
-      Seq(Accumulator(s"moments${width - 1}", function.children.head, width))
-    case bloom: BloomFilterAggregate if Functions.isIntegral(bloom.child.dataType) =>
-      val header = bloom.serialize(bloom.createAggregationBuffer()).take(16)
-      Seq(Accumulator("bloom_filter", widen(bloom.child, LongType), constants = Seq(Literal(header))))
-  }
+  def accumulators(function: AggregateFunction): Option[Seq[Accumulator]] =
+    PartialFunction.condOpt(function) {
+      case Count(children) => Seq(count(children))
+      case sum: Sum
+          if isNumber(sum.child) && !(sum.dataType == LongType && Shims
+            .evalMode(sum)
+            .contains(EvalMode.TRY)) =>
+        Seq(
+          Accumulator(
+            "sum",
+            widen(sum.child, sum.dataType),
+            sum.aggBufferAttributes.size,
+            Shims.evalMode(sum).get))
+      case average: Average if isNumber(average.child) =>
+        Seq(
+          Accumulator("total", widen(average.child, average.sumDataType)),
+          count(average.children))
+      case Min(child) if Types.isComparable(child.dataType) => Seq(Accumulator("min", child))
+      case Max(child) if Types.isComparable(child.dataType) => Seq(Accumulator("max", child))
+      case First(child, ignoreNulls) =>
+        Seq(Accumulator(if (ignoreNulls) "first_not_null" else "first", child, 2))
+      case Last(child, ignoreNulls) =>
+        Seq(Accumulator(if (ignoreNulls) "last_not_null" else "last", child, 2))
+      case BitAndAgg(child) => Seq(Accumulator("bit_and", child))
+      case BitOrAgg(child) => Seq(Accumulator("bit_or", child))
+      case BitXorAgg(child) => Seq(Accumulator("bit_xor", child))
+      case _: StddevPop | _: StddevSamp | _: VariancePop | _: VarianceSamp | _: Skewness |
+          _: Kurtosis =>
+        val width = function.aggBufferAttributes.size
+        Seq(Accumulator(s"moments${width - 1}", function.children.head, width))
+      case bloom: BloomFilterAggregate if Functions.isIntegral(bloom.child.dataType) =>
+        val header = bloom.serialize(bloom.createAggregationBuffer()).take(16)
+        Seq(
+          Accumulator(
+            "bloom_filter",
+            widen(bloom.child, LongType),
+            constants = Seq(Literal(header))))
+    }
 
-  private def isNumber(e: Expression) = e.dataType.isInstanceOf[NumericType] && Types.isPlain(e.dataType)
+  private def isNumber(e: Expression) =
+    e.dataType.isInstanceOf[NumericType] && Types.isPlain(e.dataType)
 
   /** A decimal is summed as it is. */
   private def widen(e: Expression, to: DataType) =
@@ -56,22 +81,31 @@ object Aggregates {
     arguments.filter(_.nullable) match {
       case Seq() => Literal.TrueLiteral
       case Seq(only) => only
-      case several => CaseWhen(Seq(several.map(IsNotNull(_): Expression).reduce(And(_, _)) -> Literal.TrueLiteral))
-    })
+      case several =>
+        CaseWhen(
+          Seq(several.map(IsNotNull(_): Expression).reduce(And(_, _)) -> Literal.TrueLiteral))
+    }
+  )
 
   /** Each accumulator with its columns of the buffer. */
-  def layout(function: AggregateFunction, buffer: Seq[Attribute]): Seq[(Accumulator, Seq[Attribute])] = {
+  def layout(
+      function: AggregateFunction,
+      buffer: Seq[Attribute]): Seq[(Accumulator, Seq[Attribute])] = {
     val parts = accumulators(function).get
-    parts.zip(parts.scanLeft(0)(_ + _.width)).map { case (part, start) => part -> buffer.slice(start, start + part.width) }
+    parts.zip(parts.scanLeft(0)(_ + _.width)).map { case (part, start) =>
+      part -> buffer.slice(start, start + part.width)
+    }
   }
 
   /** A function's result, over the columns that hold its buffer. */
-  def result(function: AggregateFunction, buffer: Seq[Attribute], input: Relation): Rex = function match {
-    case declared: DeclarativeAggregate =>
-      val columns = AttributeMap(declared.aggBufferAttributes.zip(buffer))
-      input.expressions(declared.evaluateExpression.transform { case a: Attribute => columns(a) })
-    case _ => input.stage.function("bloom_filter_or_null", buffer.map(input.expressions(_)), function)
-  }
+  def result(function: AggregateFunction, buffer: Seq[Attribute], input: Relation): Rex =
+    function match {
+      case declared: DeclarativeAggregate =>
+        val columns = AttributeMap(declared.aggBufferAttributes.zip(buffer))
+        input.expressions(declared.evaluateExpression.transform { case a: Attribute => columns(a) })
+      case _ =>
+        input.stage.function("bloom_filter_or_null", buffer.map(input.expressions(_)), function)
+    }
 
   def apply(aggregate: BaseAggregateExec, child: Relation): Relation = {
     val calls = aggregate.aggregateExpressions
@@ -80,13 +114,19 @@ object Aggregates {
     // The buffers to merge are the last columns, whatever their names.
     val incoming = calls.zip(buffers).filter(call => merges(call._1)).flatMap(_._2)
     val named = child.named(child.output.dropRight(incoming.size) ++ incoming)
-    val parts = calls.zip(buffers).flatMap { case (call, buffer) => layout(call.aggregateFunction, buffer).map(call -> _) }
-    val always = parts.collect { case (call, (part, _)) if !merges(call) && call.filter.isEmpty => part.value }.distinct
+    val parts = calls.zip(buffers).flatMap { case (call, buffer) =>
+      layout(call.aggregateFunction, buffer).map(call -> _)
+    }
+    val always = parts.collect {
+      case (call, (part, _)) if !merges(call) && call.filter.isEmpty => part.value
+    }.distinct
     val (input, rewritten) = named.sharing(always)
     val shared = always.zip(rewritten).toMap
 
-    val options = proto.Aggregate.newBuilder.setPartial(aggregate.requiredChildDistributionExpressions.isEmpty)
-    val result = AggregateRel.newBuilder.setAdvancedExtension(Stage.enhancement(_.setAggregate(options)))
+    val options =
+      proto.Aggregate.newBuilder.setPartial(aggregate.requiredChildDistributionExpressions.isEmpty)
+    val result =
+      AggregateRel.newBuilder.setAdvancedExtension(Stage.enhancement(_.setAggregate(options)))
     val grouping = AggregateRel.Grouping.newBuilder
     aggregate.groupingExpressions.zipWithIndex.foreach { case (key, number) =>
       result.addGroupingExpressions(input.expressions(key))
@@ -97,13 +137,14 @@ object Aggregates {
         .setFunctionReference(input.stage.anchor(part.name))
         .setOutputType(Types(buffer.head.dataType))
         .addOptions(Expressions.modeOption(part.mode))
-        .setPhase(
-          if (merges(call)) AggregationPhase.AGGREGATION_PHASE_INTERMEDIATE_TO_INTERMEDIATE
-          else AggregationPhase.AGGREGATION_PHASE_INITIAL_TO_INTERMEDIATE)
+        .setPhase(if (merges(call)) AggregationPhase.AGGREGATION_PHASE_INTERMEDIATE_TO_INTERMEDIATE
+        else AggregationPhase.AGGREGATION_PHASE_INITIAL_TO_INTERMEDIATE)
       val arguments = if (merges(call)) buffer else Seq(shared.getOrElse(part.value, part.value))
-      (arguments ++ part.constants).foreach(e => function.addArguments(Expressions.argument(input.expressions(e))))
+      (arguments ++ part.constants).foreach(e =>
+        function.addArguments(Expressions.argument(input.expressions(e))))
       val measure = AggregateRel.Measure.newBuilder.setMeasure(function)
-      if (!merges(call)) call.filter.foreach(condition => measure.setFilter(input.expressions(condition)))
+      if (!merges(call))
+        call.filter.foreach(condition => measure.setFilter(input.expressions(condition)))
       result.addMeasures(measure)
     }
     result.addGroupings(grouping)
@@ -112,11 +153,16 @@ object Aggregates {
     val grouped = input.next(keys ++ buffers.flatten) { (rel, common) =>
       Rel.newBuilder.setAggregate(result.setCommon(common).setInput(rel))
     }
-    if (calls.exists(call => call.mode == Partial || call.mode == PartialMerge)) grouped.named(aggregate.output)
+    if (calls.exists(call => call.mode == Partial || call.mode == PartialMerge))
+      grouped.named(aggregate.output)
     else {
-      val results = calls.zip(buffers).map { case (call, buffer) => this.result(call.aggregateFunction, buffer, grouped) }
+      val results = calls.zip(buffers).map { case (call, buffer) =>
+        this.result(call.aggregateFunction, buffer, grouped)
+      }
       grouped
-        .projectValues(keys.indices.map(Expressions.column) ++ results, keys ++ aggregate.aggregateAttributes)
+        .projectValues(
+          keys.indices.map(Expressions.column) ++ results,
+          keys ++ aggregate.aggregateAttributes)
         .project(aggregate.resultExpressions)
     }
   }

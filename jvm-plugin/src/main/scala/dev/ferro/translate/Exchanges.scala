@@ -16,13 +16,15 @@ import org.apache.spark.sql.types.{IntegerType, LongType}
 /** Ends a stage in frames. */
 object Exchanges {
   def obstacle(partitioning: Partitioning): Option[String] = partitioning match {
-    case _: HashPartitioning | _: RoundRobinPartitioning | _: RangePartitioning | SinglePartition => None
+    case _: HashPartitioning | _: RoundRobinPartitioning | _: RangePartitioning | SinglePartition =>
+      None
     case other => Some(s"${other.getClass.getSimpleName} has no native form")
   }
 
   /** The hash whose remainder is a row's partition. */
   def hash(partitioning: HashPartitioning): Expression =
-    if (partitioning.expressions.forall(key => Types.isComparable(key.dataType))) new Murmur3Hash(partitioning.expressions)
+    if (partitioning.expressions.forall(key => Types.isComparable(key.dataType)))
+      new Murmur3Hash(partitioning.expressions)
     else partitioning.partitionIdExpression
 
   /** Each partition's own rows. */
@@ -32,16 +34,22 @@ object Exchanges {
   }
 
   /** All rows in one partition, after `reduce` has been applied to each if there are several. */
-  def gather(node: SparkPlan, stage: Stage, reduce: Relation => Relation = identity)(source: Stage => Relation): Relation = {
+  def gather(node: SparkPlan, stage: Stage, reduce: Relation => Relation = identity)(
+      source: Stage => Relation): Relation = {
     val input = source(stage)
     if (input.inputs.get.getNumPartitions == 1) input
     else {
-      val chunks = shuffle(reduce(input), SinglePartition, node, node.metrics -- MetricSlot.Native).readAll()
+      val chunks =
+        shuffle(reduce(input), SinglePartition, node, node.metrics -- MetricSlot.Native).readAll()
       Relation.ofChunks(stage, chunks, frames = true, input.output)
     }
   }
 
-  def shuffle(input: Relation, partitioning: Partitioning, node: SparkPlan, metrics: Map[String, SQLMetric]): FrameShuffle = {
+  def shuffle(
+      input: Relation,
+      partitioning: Partitioning,
+      node: SparkPlan,
+      metrics: Map[String, SQLMetric]): FrameShuffle = {
     val (stage, partitions) = (input.stage, partitioning.numPartitions)
     val exchange = ExchangeRel.newBuilder.setPartitionCount(partitions)
     var orderSensitive = false
@@ -51,19 +59,27 @@ object Exchanges {
         input
       case hashed: HashPartitioning =>
         val (keyed, ordinals) = input.withKeys(Seq(hash(hashed)))
-        exchange.setSingleTarget(ExchangeRel.SingleBucketExpression.newBuilder.setExpression(Expressions.column(ordinals.head)))
+        exchange.setSingleTarget(
+          ExchangeRel.SingleBucketExpression.newBuilder.setExpression(
+            Expressions.column(ordinals.head)))
         keyed
       case RangePartitioning(order, _) =>
         val (keyed, ordinals) = input.withKeys(order.map(_.child))
         val bounds = rangeBounds(keyed.project(ordinals.map(keyed.output)), order, partitions, node)
-        val options = proto.RangeBounds.newBuilder.setRows(ByteString.copyFrom(RowChunks.of(bounds.iterator)))
-        order.zip(ordinals).foreach { case (key, ordinal) => options.addKeys(Expressions.sortKey(key, ordinal)) }
-        exchange.setPartitionCount(bounds.size + 1).setAdvancedExtension(Stage.enhancement(_.setRangeBounds(options)))
+        val options =
+          proto.RangeBounds.newBuilder.setRows(ByteString.copyFrom(RowChunks.of(bounds.iterator)))
+        order.zip(ordinals).foreach { case (key, ordinal) =>
+          options.addKeys(Expressions.sortKey(key, ordinal))
+        }
+        exchange
+          .setPartitionCount(bounds.size + 1)
+          .setAdvancedExtension(Stage.enhancement(_.setRangeBounds(options)))
         keyed
       case _ =>
         val id = stage.newInput()
         exchange.setRoundRobin(ExchangeRel.RoundRobin.newBuilder.setExact(true))
-        exchange.setAdvancedExtension(Stage.enhancement(_.setRoundRobin(proto.RoundRobin.newBuilder.setStart(id))))
+        exchange.setAdvancedExtension(
+          Stage.enhancement(_.setRoundRobin(proto.RoundRobin.newBuilder.setStart(id))))
         orderSensitive = !node.conf.sortBeforeRepartition
         (if (orderSensitive || input.output.isEmpty) input else inRepeatableOrder(input))
           .bind(id)(_ => Input.longs(Tasks.firstTurn(TaskContext.get(), partitions).toLong))
@@ -73,9 +89,15 @@ object Exchanges {
     new FrameShuffle(chunks, exchange.getPartitionCount, metrics -- MetricSlot.Native)
   }
 
-  private def write(input: Relation, columns: Int, exchange: ExchangeRel.Builder, slot: Option[Int], orderSensitive: Boolean = false) = {
+  private def write(
+      input: Relation,
+      columns: Int,
+      exchange: ExchangeRel.Builder,
+      slot: Option[Int],
+      orderSensitive: Boolean = false) = {
     val root = input.next() { (rel, common: RelCommon.Builder) =>
-      Rel.newBuilder.setExchange(exchange.setInput(rel).setCommon(Relation.emit(common, 0 until columns)))
+      Rel.newBuilder.setExchange(
+        exchange.setInput(rel).setCommon(Relation.emit(common, 0 until columns)))
     }
     val plan = input.stage.plan(root.copy(slot = slot).rel)
     Tasks.map(input.inputs.get, orderSensitive)((_, bindings) => plan.run(bindings.next()))
@@ -88,29 +110,41 @@ object Exchanges {
     val values = columns.indices.map(Expressions.column)
     val row = input.stage.function("struct", values, Literal(Array.emptyByteArray))
     input
-      .projectValues(values :+ input.stage.function("murmur3", Seq(row, Types.literal(Literal(42))), hash), columns :+ hash)
+      .projectValues(
+        values :+ input.stage.function("murmur3", Seq(row, Types.literal(Literal(42))), hash),
+        columns :+ hash)
       .sort((hash +: columns).map(SortOrder(_, Ascending)))
   }
 
   /** Up to `partitions - 1` distinct keys that divide a weighted sample evenly. */
-  private def rangeBounds(keys: Relation, order: Seq[SortOrder], partitions: Int, node: SparkPlan): Seq[UnsafeRow] = {
+  private def rangeBounds(
+      keys: Relation,
+      order: Seq[SortOrder],
+      partitions: Int,
+      node: SparkPlan): Seq[UnsafeRow] = {
     val columns = keys.output.map(_.newInstance())
     val weighted = columns :+ AttributeReference("weight", LongType)()
     val total = (node.conf.rangeExchangeSampleSizePerPartition.toLong * partitions).min(1000000L)
-    val size = proto.Sample.newBuilder.setSize((total / keys.inputs.get.getNumPartitions.max(1) + 1).toInt)
+    val size =
+      proto.Sample.newBuilder.setSize((total / keys.inputs.get.getNumPartitions.max(1) + 1).toInt)
     val sample = frames(keys.extend(weighted)(_.setSample(size))).collect().toSeq
     val sorted = Relation.locally(new Stage(node.conf), sample, frames = true, weighted) {
-      _.sort(order.zip(columns).map { case (key, column) => key.copy(column, sameOrderExpressions = Nil) })
+      _.sort(order.zip(columns).map { case (key, column) =>
+        key.copy(column, sameOrderExpressions = Nil)
+      })
     }
     val rows = sorted.map(_.copy()).toVector
     val step = rows.map(_.getLong(columns.size)).sum.toDouble / partitions
     val ordering = InterpretedOrdering.forSchema(columns.map(_.dataType))
-    val withoutWeight = InterpretedUnsafeProjection.createProjection(BindReferences.bindReferences(columns: Seq[Expression], weighted))
+    val withoutWeight = InterpretedUnsafeProjection.createProjection(
+      BindReferences.bindReferences(columns: Seq[Expression], weighted))
     var passed = 0L
     rows.foldLeft(Vector.empty[UnsafeRow]) { (bounds, row) =>
       passed += row.getLong(columns.size)
       val due = bounds.size < partitions - 1 && passed >= step * (bounds.size + 1)
-      if (due && bounds.lastOption.forall(ordering.compare(_, row) != 0)) bounds :+ withoutWeight(row).copy() else bounds
+      if (due && bounds.lastOption.forall(ordering.compare(_, row) != 0))
+        bounds :+ withoutWeight(row).copy()
+      else bounds
     }
   }
 }

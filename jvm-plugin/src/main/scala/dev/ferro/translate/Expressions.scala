@@ -51,11 +51,14 @@ final class Expressions(stage: Stage, input: Seq[Attribute]) extends PredicateHe
     (if (depth < MaxDepth) form(expression) else OnJvm) match {
       case Column(attribute) => column(ordinal(attribute))
       case Constant(literal) => Types.literal(literal)
-      case Function(call) => stage.function(call.name, call.arguments.map(child), expression, call.mode)
+      case Function(call) =>
+        stage.function(call.name, call.arguments.map(child), expression, call.mode)
       case Branches(CaseWhen(branches, otherwise)) =>
-        val result = Rex.IfThen.newBuilder.setElse(child(otherwise.getOrElse(Literal.create(null, expression.dataType))))
+        val result = Rex.IfThen.newBuilder.setElse(
+          child(otherwise.getOrElse(Literal.create(null, expression.dataType))))
         branches.foreach { case (condition, value) =>
-          result.addIfs(Rex.IfThen.IfClause.newBuilder.setIf(child(condition)).setThen(child(value)))
+          result.addIfs(
+            Rex.IfThen.IfClause.newBuilder.setIf(child(condition)).setThen(child(value)))
         }
         Rex.newBuilder.setIfThen(result).build
       case OnJvm => jvm(expression)
@@ -63,9 +66,11 @@ final class Expressions(stage: Stage, input: Seq[Attribute]) extends PredicateHe
   }
 
   private def jvm(expression: Expression): Rex = {
-    val columns = expression.collect { case a: AttributeReference if ordinals.indexOf(a.exprId) >= 0 => ordinal(a) }.distinct
-    val bound = expression.transform {
-      case a: AttributeReference => BoundReference(columns.indexOf(ordinal(a)), a.dataType, nullable = true)
+    val columns = expression.collect {
+      case a: AttributeReference if ordinals.indexOf(a.exprId) >= 0 => ordinal(a)
+    }.distinct
+    val bound = expression.transform { case a: AttributeReference =>
+      BoundReference(columns.indexOf(ordinal(a)), a.dataType, nullable = true)
     }
     val id = stage.jvmExpression(bound, columns.size)
     stage.function("jvm", Types.literal(Literal(id)) +: columns.map(column), expression)
@@ -84,20 +89,22 @@ object Expressions {
   private final case class Branches(expression: CaseWhen) extends Form
   private case object OnJvm extends Form
 
-  private def form(expression: Expression): Form = Functions.equivalent.lift(expression).map(form).getOrElse {
-    expression match {
-      case attribute: Attribute => Column(attribute)
-      case literal: Literal => if (Types.isExpressible(literal)) Constant(literal) else OnJvm
-      case _ if !expression.children.forall(child => Types.isCarried(child.dataType)) => OnJvm
-      case branches: CaseWhen => Branches(branches)
-      case _ => Functions.call(expression).fold[Form](OnJvm)(Function(_))
+  private def form(expression: Expression): Form =
+    Functions.equivalent.lift(expression).map(form).getOrElse {
+      expression match {
+        case attribute: Attribute => Column(attribute)
+        case literal: Literal => if (Types.isExpressible(literal)) Constant(literal) else OnJvm
+        case _ if !expression.children.forall(child => Types.isCarried(child.dataType)) => OnJvm
+        case branches: CaseWhen => Branches(branches)
+        case _ => Functions.call(expression).fold[Form](OnJvm)(Function(_))
+      }
     }
-  }
 
   /** The parts of an expression that have no native form. */
   def jvmParts(expression: Expression): Seq[Expression] = expression match {
     case _: WindowFrame | _: SpecialFrameBoundary => Nil
-    case _: Unevaluable | _: aggregate.AggregateFunction | _: ExecSubqueryExpression | _: BloomFilterMightContain =>
+    case _: Unevaluable | _: aggregate.AggregateFunction | _: ExecSubqueryExpression |
+        _: BloomFilterMightContain =>
       expression.children.flatMap(jvmParts)
     case GetStructField(_: ScalarSubquery, _, _) => Nil
     case Alias(child, _) => jvmParts(child)
@@ -111,7 +118,9 @@ object Expressions {
       }
   }
 
-  /** Puts subqueries' results in their places, and folds what then is constant and does not fail. */
+  /**
+   * Puts subqueries' results in their places, and folds what then is constant and does not fail.
+   */
   private def withResults(expression: Expression): Expression =
     if (!ExecSubqueryExpression.hasSubquery(expression)) expression
     else {
@@ -119,13 +128,18 @@ object Expressions {
         case scalar: ScalarSubquery => Literal(scalar.eval(EmptyRow), scalar.dataType)
         case in: InSubqueryExec => InSet(in.child, in.values().get.toSet)
         case e @ GetStructField(_: Literal, _, _) => Literal(e.eval(EmptyRow), e.dataType)
-        case e if e.foldable && e.children.nonEmpty => Try(Literal(e.eval(EmptyRow), e.dataType)).getOrElse(e)
+        case e if e.foldable && e.children.nonEmpty =>
+          Try(Literal(e.eval(EmptyRow), e.dataType)).getOrElse(e)
       }
     }
 
   def field(ordinal: Int): Rex.FieldReference = {
-    val segment = Rex.ReferenceSegment.newBuilder.setStructField(Rex.ReferenceSegment.StructField.newBuilder.setField(ordinal))
-    Rex.FieldReference.newBuilder.setDirectReference(segment).setRootReference(Rex.FieldReference.RootReference.newBuilder).build
+    val segment = Rex.ReferenceSegment.newBuilder.setStructField(
+      Rex.ReferenceSegment.StructField.newBuilder.setField(ordinal))
+    Rex.FieldReference.newBuilder
+      .setDirectReference(segment)
+      .setRootReference(Rex.FieldReference.RootReference.newBuilder)
+      .build
   }
 
   def column(ordinal: Int): Rex = Rex.newBuilder.setSelection(field(ordinal)).build

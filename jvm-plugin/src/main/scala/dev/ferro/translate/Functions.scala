@@ -9,7 +9,10 @@ import org.apache.spark.sql.ferro.Shims
 import org.apache.spark.sql.types._
 
 /** A function of the engine's, with the result type of the expression that it stands for. */
-final case class Call(name: String, arguments: Seq[Expression], mode: EvalMode.Value = EvalMode.LEGACY)
+final case class Call(
+    name: String,
+    arguments: Seq[Expression],
+    mode: EvalMode.Value = EvalMode.LEGACY)
 
 /**
  * The table of native scalar functions. An expression that no row matches is evaluated by the JVM.
@@ -35,13 +38,16 @@ object Functions {
     case positive: UnaryPositive => positive.child
     case DynamicPruningExpression(child) => child
     case cast: Cast if cast.child.dataType == cast.dataType => cast.child
-    case cast: Cast if cast.child.dataType == NullType && cast.child.foldable => Literal(null, cast.dataType)
+    case cast: Cast if cast.child.dataType == NullType && cast.child.foldable =>
+      Literal(null, cast.dataType)
     case If(condition, yes, no) => CaseWhen(Seq(condition -> yes), no)
     case EqualNullSafe(a, b) if isComparable(a.dataType) && Seq(a, b).forall(isCheap) =>
       Coalesce(Seq(EqualTo(a, b), And(IsNull(a), IsNull(b))))
-    case InSet(child, values) if isComparable(child.dataType) && !Seq(FloatType, DoubleType).contains(child.dataType) =>
+    case InSet(child, values)
+        if isComparable(child.dataType) && !Seq(FloatType, DoubleType).contains(child.dataType) =>
       In(child, values.toSeq.map(Literal(_, child.dataType)))
-    case Round(child, IntegerLiteral(places), _) if places >= 0 && isIntegral(child.dataType) => child
+    case Round(child, IntegerLiteral(places), _) if places >= 0 && isIntegral(child.dataType) =>
+      child
   }
 
   private val anyType: Table = {
@@ -60,8 +66,10 @@ object Functions {
     case e: GreaterThan => comparison(e, "gt", "lt")
     case e: GreaterThanOrEqual => comparison(e, "gte", "lte")
     case e @ In(_, list) if list.nonEmpty && list.forall(isLiteral) => plainCall("in", e)
-    case Murmur3Hash(children, seed) if children.nonEmpty => Call("murmur3", children :+ Literal(seed))
-    case XxHash64(children, seed) if children.nonEmpty => Call("xxhash64", children :+ Literal(seed))
+    case Murmur3Hash(children, seed) if children.nonEmpty =>
+      Call("murmur3", children :+ Literal(seed))
+    case XxHash64(children, seed) if children.nonEmpty =>
+      Call("xxhash64", children :+ Literal(seed))
   }
 
   private val arithmetic: Table = {
@@ -77,7 +85,8 @@ object Functions {
     case e: Sqrt => plainCall("sqrt", e)
     case e @ Ceil(child) if child.dataType == DoubleType => plainCall("ceil", e)
     case e @ Floor(child) if child.dataType == DoubleType => plainCall("floor", e)
-    case e @ Round(child, IntegerLiteral(places), _) if places >= 0 && places <= 18 && child.dataType != FloatType =>
+    case e @ Round(child, IntegerLiteral(places), _)
+        if places >= 0 && places <= 18 && child.dataType != FloatType =>
       plainCall("round", e)
     case e: NormalizeNaNAndZero => plainCall("normalize", e)
     case e: Not => plainCall("not", e)
@@ -94,10 +103,12 @@ object Functions {
     case e: UnscaledValue => plainCall("unscaled_value", e)
     case e: MakeDecimal => Call("make_decimal", e.children, EvalMode.fromBoolean(!e.nullOnOverflow))
     case e: CheckOverflow => Call("cast", e.children, EvalMode.fromBoolean(!e.nullOnOverflow))
-    case e: CheckOverflowInSum => Call("check_sum", e.children, EvalMode.fromBoolean(!e.nullOnOverflow))
+    case e: CheckOverflowInSum =>
+      Call("check_sum", e.children, EvalMode.fromBoolean(!e.nullOnOverflow))
     case e: DecimalDivideWithOverflowCheck if e.nullOnOverflow => plainCall("divide", e)
     case e: DecimalDivideWithOverflowCheck =>
-      val sum = CheckOverflowInSum(e.left, e.left.dataType.asInstanceOf[DecimalType], false, e.context)
+      val sum =
+        CheckOverflowInSum(e.left, e.left.dataType.asInstanceOf[DecimalType], false, e.context)
       Call("divide", Seq(sum, e.right), EvalMode.ANSI)
   }
 
@@ -117,7 +128,8 @@ object Functions {
         if pattern.contains('%') && !pattern.exists(Set('_', '\ufffd', escape)) =>
       Call("like", text +: pattern.split("%", -1).toSeq.map(Literal(_)))
     case e: StaticInvoke
-        if e.staticObject == classOf[CharVarcharCodegenUtils] && e.functionName == "readSidePadding" =>
+        if e.staticObject == classOf[
+          CharVarcharCodegenUtils] && e.functionName == "readSidePadding" =>
       Call("read_side_padding", e.arguments)
   }
 
@@ -136,7 +148,8 @@ object Functions {
 
   private val others: Table = {
     case e: Cast if isNativeCast(e.child.dataType, e.dataType) => modal("cast", e)
-    case BloomFilterMightContain(filter @ NonNullLiteral(_, _), value) => Call("might_contain", Seq(value, filter))
+    case BloomFilterMightContain(filter @ NonNullLiteral(_, _), value) =>
+      Call("might_contain", Seq(value, filter))
   }
 
   private val plain = Seq(arithmetic, decimals, strings, dates, others).reduce(_ orElse _)
@@ -152,7 +165,8 @@ object Functions {
     case _ => false
   }
 
-  def isIntegral(dataType: DataType): Boolean = Seq(ByteType, ShortType, IntegerType, LongType).contains(dataType)
+  def isIntegral(dataType: DataType): Boolean =
+    Seq(ByteType, ShortType, IntegerType, LongType).contains(dataType)
 
   private def isLiteral(e: Expression) = e match {
     case literal: Literal => Types.isExpressible(literal)
@@ -160,7 +174,8 @@ object Functions {
   }
 
   /** Whether evaluating it twice costs next to nothing. */
-  private def isCheap(e: Expression) = e.children.forall(_.children.isEmpty) && !e.isInstanceOf[UserDefinedExpression]
+  private def isCheap(e: Expression) =
+    e.children.forall(_.children.isEmpty) && !e.isInstanceOf[UserDefinedExpression]
 
   private def plainCall(name: String, e: Expression) = Call(name, e.children)
 
@@ -171,7 +186,8 @@ object Functions {
     if (isLiteral(e.left)) Call(mirrored, e.children.reverse) else plainCall(name, e)
 
   /** A chain's operands from left to right, without recursion however long it is. */
-  private def operands(chain: Expression)(split: PartialFunction[Expression, (Expression, Expression)]) = {
+  private def operands(chain: Expression)(
+      split: PartialFunction[Expression, (Expression, Expression)]) = {
     var found = List.empty[Expression]
     var pending = List(chain)
     while (pending.nonEmpty) {

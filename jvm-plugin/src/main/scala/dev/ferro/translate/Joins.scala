@@ -3,9 +3,9 @@ package dev.ferro.translate
 import scala.collection.mutable
 
 import dev.ferro.bridge.Input
-import dev.ferro.convert.HashJoinStrategy
 import dev.ferro.exec.NativeSource
 import dev.ferro.proto
+import dev.ferro.rewrite.HashJoinStrategy
 import io.substrait.proto.{ComparisonJoinKey, HashJoinRel, Rel}
 import io.substrait.proto.HashJoinRel.{BuildInput, JoinType => Kind}
 import org.apache.spark.sql.catalyst.InternalRow
@@ -38,13 +38,20 @@ object Joins {
     }
   }
 
-  private def translate(join: BaseJoinExec, stage: Stage, joinType: JoinType, side: BuildSide, output: Seq[Attribute]) = {
+  private def translate(
+      join: BaseJoinExec,
+      stage: Stage,
+      joinType: JoinType,
+      side: BuildSide,
+      output: Seq[Attribute]) = {
     def input(child: SparkPlan, keys: Seq[Expression]) = {
       val needed = AttributeSet(output ++ keys ++ join.condition)
       NativeSource(child, stage, Some(needed)).withKeys(keys)
     }
-    val ((left, leftKeys), (right, rightKeys)) = (input(join.left, join.leftKeys), input(join.right, join.rightKeys))
-    val (build, buildKeys) = if (side == BuildLeft) (join.left, join.leftKeys) else (join.right, join.rightKeys)
+    val ((left, leftKeys), (right, rightKeys)) =
+      (input(join.left, join.leftKeys), input(join.right, join.rightKeys))
+    val (build, buildKeys) =
+      if (side == BuildLeft) (join.left, join.leftKeys) else (join.right, join.rightKeys)
     val options = proto.Join.newBuilder.setNullAware(join match {
       case broadcast: BroadcastHashJoinExec => broadcast.isNullAwareAntiJoin
       case _ => false
@@ -57,13 +64,20 @@ object Joins {
       .setLeft(left.rel)
       .setRight(right.rel)
       .setType(kind(joinType))
-      .setBuildInput(if (side == BuildLeft) BuildInput.BUILD_INPUT_LEFT else BuildInput.BUILD_INPUT_RIGHT)
+      .setBuildInput(
+        if (side == BuildLeft) BuildInput.BUILD_INPUT_LEFT else BuildInput.BUILD_INPUT_RIGHT)
       .setAdvancedExtension(Stage.enhancement(_.setJoin(options)))
-    val equal = ComparisonJoinKey.ComparisonType.newBuilder.setSimple(ComparisonJoinKey.SimpleComparisonType.SIMPLE_COMPARISON_TYPE_EQ)
+    val equal = ComparisonJoinKey.ComparisonType.newBuilder.setSimple(
+      ComparisonJoinKey.SimpleComparisonType.SIMPLE_COMPARISON_TYPE_EQ)
     leftKeys.zip(rightKeys).foreach { case (a, b) =>
-      result.addKeys(ComparisonJoinKey.newBuilder.setLeft(Expressions.field(a)).setRight(Expressions.field(b)).setComparison(equal))
+      result.addKeys(
+        ComparisonJoinKey.newBuilder
+          .setLeft(Expressions.field(a))
+          .setRight(Expressions.field(b))
+          .setComparison(equal))
     }
-    join.condition.foreach(e => result.setPostJoinFilter(new Expressions(stage, left.output ++ right.output)(e)))
+    join.condition.foreach(e =>
+      result.setPostJoinFilter(new Expressions(stage, left.output ++ right.output)(e)))
     val columns = new Expressions(
       stage,
       joinType match {
@@ -71,18 +85,25 @@ object Joins {
         case _ => left.output ++ right.output
       })
     val inputs = (left.inputs ++ right.inputs).reduce { (a, b) =>
-      if (join.isInstanceOf[CartesianProductExec]) Tasks.map(a.cartesian(b))((_, pairs) => pairs.map(pair => pair._1 ++ pair._2))
+      if (join.isInstanceOf[CartesianProductExec])
+        Tasks.map(a.cartesian(b))((_, pairs) => pairs.map(pair => pair._1 ++ pair._2))
       else Tasks.zip[Int, Input](a, b)
     }
     val emitted = output.map(columns.ordinal)
-    Relation(stage, common => Rel.newBuilder.setHashJoin(result.setCommon(Relation.emit(common, emitted))), output, Some(inputs))
+    Relation(
+      stage,
+      common => Rel.newBuilder.setHashJoin(result.setCommon(Relation.emit(common, emitted))),
+      output,
+      Some(inputs))
   }
 
   /** Where no hint and no broadcast decides, the side that has turned out smaller is built. */
   private def buildSide(join: BaseJoinExec): BuildSide = join match {
     case shuffled: ShuffledHashJoinExec =>
       val estimate = shuffled.getTagValue(HashJoinStrategy.SmallerSide)
-      val measured = size(join.left).zip(size(join.right)).map { case (a, b) => if (a < b) BuildLeft else BuildRight }
+      val measured = size(join.left).zip(size(join.right)).map { case (a, b) =>
+        if (a < b) BuildLeft else BuildRight
+      }
       estimate.fold(shuffled.buildSide)(measured.headOption.getOrElse(_))
     case broadcast: BroadcastHashJoinExec => broadcast.buildSide
     case loop: BroadcastNestedLoopJoinExec => loop.buildSide
@@ -98,11 +119,12 @@ object Joins {
     if (sizes.forall(_.nonEmpty)) Some(sizes.flatten.max) else None
   }
 
-  private def givesBuildRows(join: BroadcastNestedLoopJoinExec): Boolean = (join.joinType, join.buildSide) match {
-    case (_: InnerLike, _) | (RightOuter, BuildLeft) => false
-    case (RightOuter | FullOuter, _) => true
-    case (_, side) => side == BuildLeft
-  }
+  private def givesBuildRows(join: BroadcastNestedLoopJoinExec): Boolean =
+    (join.joinType, join.buildSide) match {
+      case (_: InnerLike, _) | (RightOuter, BuildLeft) => false
+      case (RightOuter | FullOuter, _) => true
+      case (_, side) => side == BuildLeft
+    }
 
   /**
    * No one task can tell that a broadcast row has no match. So a first job marks the rows that
@@ -112,23 +134,32 @@ object Joins {
     val buildLeft = join.buildSide == BuildLeft
     val (build, streamed) = if (buildLeft) (join.left, join.right) else (join.right, join.left)
     val mark = AttributeReference("matched", BooleanType, nullable = false)()
-    val marks = translate(join.copy(build, streamed), new Stage(join.conf), ExistenceJoin(mark), BuildLeft, Seq(mark))
+    val marks = translate(
+      join.copy(build, streamed),
+      new Stage(join.conf),
+      ExistenceJoin(mark),
+      BuildLeft,
+      Seq(mark))
     val sets = Tasks.map(marks.rows) { (_, rows) =>
-      Iterator(mutable.BitSet.empty ++= rows.zipWithIndex.collect { case (row, number) if row.getBoolean(0) => number })
+      Iterator(mutable.BitSet.empty ++= rows.zipWithIndex.collect {
+        case (row, number) if row.getBoolean(0) => number
+      })
     }
     val matched = sets.fold(mutable.BitSet.empty)(_ |= _)
     val nulls = new GenericInternalRow(streamed.output.size)
     val encode = UnsafeProjection.create(join.output.map(_.dataType).toArray)
-    val selected = NativeSource.broadcast(build).get.rows().zipWithIndex.flatMap { case (row, number) =>
-      val result = join.joinType match {
-        case _: ExistenceJoin => Some(new JoinedRow(row, InternalRow(matched(number))))
-        case joinType if matched(number) != (joinType == LeftSemi) => None
-        case LeftSemi | LeftAnti => Some(row)
-        case _ => Some(if (buildLeft) new JoinedRow(row, nulls) else new JoinedRow(nulls, row))
+    val selected =
+      NativeSource.broadcast(build).get.rows().zipWithIndex.flatMap { case (row, number) =>
+        val result = join.joinType match {
+          case _: ExistenceJoin => Some(new JoinedRow(row, InternalRow(matched(number))))
+          case joinType if matched(number) != (joinType == LeftSemi) => None
+          case LeftSemi | LeftAnti => Some(row)
+          case _ => Some(if (buildLeft) new JoinedRow(row, nulls) else new JoinedRow(nulls, row))
+        }
+        result.map(encode(_).copy(): InternalRow).iterator
       }
-      result.map(encode(_).copy(): InternalRow).iterator
-    }
-    val rest = Relation.ofRows(stage, join.session.sparkContext.parallelize(selected.toVector), join.output)
+    val rest =
+      Relation.ofRows(stage, join.session.sparkContext.parallelize(selected.toVector), join.output)
     val pairs = PartialFunction.condOpt(join.joinType) {
       case LeftOuter | RightOuter => Inner
       case FullOuter => if (buildLeft) RightOuter else LeftOuter

@@ -2,6 +2,7 @@ package dev.ferro.translate
 
 import dev.ferro.bridge.Input
 import dev.ferro.bridge.Input.Bindings
+import dev.ferro.convert.LocalTable
 import dev.ferro.exec.{FerroOperator, NativeSource}
 import dev.ferro.proto
 import io.substrait.proto.{ExpandRel, FilterRel, Rel, SetRel}
@@ -20,7 +21,8 @@ object Operators {
   /** The result may leave out the columns that are not `needed`. */
   def apply(node: FerroOperator, stage: Stage, needed: Option[AttributeSet]): Relation = {
     def whole(child: SparkPlan) = NativeSource(child, stage)
-    def pruned(child: SparkPlan, uses: Seq[Expression]) = NativeSource(child, stage, Some(AttributeSet(uses)))
+    def pruned(child: SparkPlan, uses: Seq[Expression]) =
+      NativeSource(child, stage, Some(AttributeSet(uses)))
     node.spark match {
       case scan: FileSourceScanExec => Scans(scan, node.metrics, stage, None, needed)
       case FilterExec(condition, child @ FerroOperator(scan: FileSourceScanExec, _)) =>
@@ -30,7 +32,8 @@ object Operators {
         val input = NativeSource(child, stage, needed.map(_ ++ condition.references))
         val conjuncts = input.expressions.conjuncts(condition)
         input.next() { (rel, common) =>
-          Rel.newBuilder.setFilter(FilterRel.newBuilder.setCommon(common).setInput(rel).setCondition(conjuncts))
+          Rel.newBuilder.setFilter(
+            FilterRel.newBuilder.setCommon(common).setInput(rel).setCondition(conjuncts))
         }
       case ProjectExec(list, child) => pruned(child, list).project(list)
       case aggregate: BaseAggregateExec => Aggregates(aggregate, whole(aggregate.child))
@@ -38,24 +41,28 @@ object Operators {
       case window: WindowExec => Windows(window, whole(window.child))
       case limit: WindowGroupLimitExec => Windows.groupLimit(limit, whole(limit.child))
       case sort: SortExec => whole(sort.child).sort(sort.sortOrder)
-      case expand: ExpandExec => this.expand(expand, pruned(expand.child, expand.projections.flatten))
+      case expand: ExpandExec =>
+        this.expand(expand, pruned(expand.child, expand.projections.flatten))
       case LocalLimitExec(limit, child) => whole(child).limit(limit)
       case GlobalLimitExec(limit, child, offset) => whole(child).limit(limit, offset)
-      case CollectLimitExec(limit, child, offset) => Exchanges.gather(node, stage)(NativeSource(child, _)).limit(limit, offset)
+      case CollectLimitExec(limit, child, offset) =>
+        Exchanges.gather(node, stage)(NativeSource(child, _)).limit(limit, offset)
       case TakeOrderedAndProjectExec(limit, order, list, child, offset) =>
-        val candidates = Exchanges.gather(node, stage, _.sort(order, Some(limit)))(NativeSource(child, _))
+        val candidates =
+          Exchanges.gather(node, stage, _.sort(order, Some(limit)))(NativeSource(child, _))
         candidates.sort(order, Some(limit), offset).project(list)
-      case union: UnionExec => 
+      case union: UnionExec =>
         val zipped = !union.outputPartitioning.isInstanceOf[UnknownPartitioning]
         this.union(union.children.map(whole), union.output, zipped)
       case CoalesceExec(partitions, child) =>
         val frames = Exchanges.frames(NativeSource(child, new Stage(node.conf)))
         val merged =
-          if (partitions == 1 && frames.getNumPartitions == 0) frames.context.parallelize(Seq.empty[Array[Byte]], 1)
+          if (partitions == 1 && frames.getNumPartitions == 0)
+            frames.context.parallelize(Seq.empty[Array[Byte]], 1)
           else frames.coalesce(partitions)
         Relation.ofChunks(stage, merged, frames = true, child.output)
       case range: RangeExec => this.range(range, stage)
-      case local: LocalTableScanExec => Relation.ofRows(stage, local.execute(), local.output)
+      case local @ LocalTable() => Relation.ofRows(stage, local.execute(), local.output)
       case other => throw new IllegalStateException(s"${other.nodeName} has no native form")
     }
   }
@@ -96,7 +103,9 @@ object Operators {
     val id = stage.newInput()
     val (start, step, count, slices) = (range.start, range.step, range.numElements, range.numSlices)
     val context = range.session.sparkContext
-    val partitions = if (range.isEmptyRange) context.emptyRDD[Bindings] else context.parallelize(Seq.fill[Bindings](slices)(Map.empty), slices)
+    val partitions =
+      if (range.isEmptyRange) context.emptyRDD[Bindings]
+      else context.parallelize(Seq.fill[Bindings](slices)(Map.empty), slices)
     val read = Relation.read(range.output)(_.setRange(proto.Range.newBuilder.setParameters(id)))
     Relation.leaf(stage, read, range.output, Some(partitions)).bind(id) { slice =>
       val (first, end) = (count * slice / slices, count * (slice + 1) / slices)

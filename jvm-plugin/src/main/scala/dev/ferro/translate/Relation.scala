@@ -33,26 +33,31 @@ final case class Relation(
   lazy val expressions: Expressions = new Expressions(stage, output)
 
   /** A relation on top of this one. */
-  def next(columns: Seq[Attribute] = output)(build: (Rel, RelCommon.Builder) => Rel.Builder): Relation = {
+  def next(columns: Seq[Attribute] = output)(
+      build: (Rel, RelCommon.Builder) => Rel.Builder): Relation = {
     val input = rel
     Relation(stage, build(input, _), columns, inputs)
   }
 
   /** Counted in a slot. If it already is in another, that one stays too. */
   def countedIn(number: Int): Relation =
-    (if (slot.isEmpty) this else projectValues(output.indices.map(Expressions.column), output)).copy(slot = Some(number))
+    (if (slot.isEmpty) this else projectValues(output.indices.map(Expressions.column), output))
+      .copy(slot = Some(number))
 
   /** The same columns by other names. */
   def named(columns: Seq[Attribute]): Relation = copy(output = columns)
 
   /** Gives each partition one more input. */
   def bind(id: Int)(input: Int => Input): Relation =
-    copy(inputs = inputs.map(Tasks.map(_)((index, bindings) => bindings.map(_ + (id -> input(index))))))
+    copy(inputs =
+      inputs.map(Tasks.map(_)((index, bindings) => bindings.map(_ + (id -> input(index))))))
 
-  def projectValues(values: Seq[Rex], columns: Seq[Attribute]): Relation = next(columns) { (input, common) =>
-    val project = ProjectRel.newBuilder.setInput(input)
-    values.foreach(project.addExpressions)
-    Rel.newBuilder.setProject(project.setCommon(Relation.emit(common, values.indices.map(_ + output.size))))
+  def projectValues(values: Seq[Rex], columns: Seq[Attribute]): Relation = next(columns) {
+    (input, common) =>
+      val project = ProjectRel.newBuilder.setInput(input)
+      values.foreach(project.addExpressions)
+      Rel.newBuilder.setProject(
+        project.setCommon(Relation.emit(common, values.indices.map(_ + output.size))))
   }
 
   def project(list: Seq[NamedExpression]): Relation =
@@ -66,13 +71,19 @@ final case class Relation(
   def sharing(list: Seq[Expression]): (Relation, Seq[Expression]) = {
     val equivalents = new EquivalentExpressions
     list.foreach(equivalents.addExprTree(_))
-    val common = equivalents.getCommonSubexpressions.filter(e => e.references.nonEmpty && Types.isCarried(e.dataType))
+    val common = equivalents.getCommonSubexpressions.filter(e =>
+      e.references.nonEmpty && Types.isCarried(e.dataType))
     if (common.isEmpty) (this, list)
     else {
       val aliases = common.map(Alias(_, "shared")())
-      val input = projectValues((output ++ aliases).map(expressions(_)), output ++ aliases.map(_.toAttribute))
+      val input =
+        projectValues((output ++ aliases).map(expressions(_)), output ++ aliases.map(_.toAttribute))
       val shared = aliases.map(alias => alias.child.canonicalized -> alias.toAttribute).toMap
-      (input, list.map(_.transformDown { case e if e.children.nonEmpty => shared.getOrElse(e.canonicalized, e) }))
+      (
+        input,
+        list.map(_.transformDown {
+          case e if e.children.nonEmpty => shared.getOrElse(e.canonicalized, e)
+        }))
     }
   }
 
@@ -88,13 +99,16 @@ final case class Relation(
 
   /** Keeps as many of the first columns as are named here. */
   def leading(columns: Seq[Attribute]): Relation =
-    if (columns.size == output.size) named(columns) else projectValues(columns.indices.map(Expressions.column), columns)
+    if (columns.size == output.size) named(columns)
+    else projectValues(columns.indices.map(Expressions.column), columns)
 
   def sort(order: Seq[SortOrder], limit: Option[Int] = None, offset: Int = 0): Relation = {
     val (keyed, keys) = withKeys(order.map(_.child))
     val sorted = keyed.next() { (input, common) =>
       val sort = SortRel.newBuilder.setCommon(common).setInput(input)
-      order.zip(keys).foreach { case (key, ordinal) => sort.addSorts(Expressions.sortField(key, ordinal)) }
+      order.zip(keys).foreach { case (key, ordinal) =>
+        sort.addSorts(Expressions.sortField(key, ordinal))
+      }
       Rel.newBuilder.setSort(sort)
     }
     limit.fold(sorted)(sorted.limit(_, offset)).leading(output)
@@ -102,14 +116,22 @@ final case class Relation(
 
   /** The rows from `offset` up to `end`, or if that is negative, all of the rest. */
   def limit(end: Int, offset: Int = 0): Relation = next() { (input, common) =>
-    val fetch = FetchRel.newBuilder.setCommon(common).setInput(input).setOffsetExpr(Types.literal(Literal(offset)))
+    val fetch = FetchRel.newBuilder
+      .setCommon(common)
+      .setInput(input)
+      .setOffsetExpr(Types.literal(Literal(offset)))
     if (end >= 0) fetch.setCountExpr(Types.literal(Literal((end - offset).max(0))))
     Rel.newBuilder.setFetch(fetch)
   }
 
-  def extend(columns: Seq[Attribute])(fill: proto.Extension.Builder => proto.Extension.Builder): Relation =
+  def extend(columns: Seq[Attribute])(
+      fill: proto.Extension.Builder => proto.Extension.Builder): Relation =
     next(columns) { (input, common) =>
-      Rel.newBuilder.setExtensionSingle(ExtensionSingleRel.newBuilder.setCommon(common).setInput(input).setDetail(Stage.extension(fill)))
+      Rel.newBuilder.setExtensionSingle(
+        ExtensionSingleRel.newBuilder
+          .setCommon(common)
+          .setInput(input)
+          .setDetail(Stage.extension(fill)))
     }
 
   /** Ends the stage in rows. */
@@ -126,7 +148,8 @@ object Relation {
     common.setEmit(emit)
   }
 
-  def read(columns: Seq[Attribute])(table: proto.Extension.Builder => proto.Extension.Builder): ReadRel.Builder = {
+  def read(columns: Seq[Attribute])(
+      table: proto.Extension.Builder => proto.Extension.Builder): ReadRel.Builder = {
     val (schema, struct) = (NamedStruct.newBuilder, Type.Struct.newBuilder)
     columns.foreach { column =>
       schema.addNames(column.name)
@@ -137,16 +160,29 @@ object Relation {
       .setExtensionTable(ReadRel.ExtensionTable.newBuilder.setDetail(Stage.extension(table)))
   }
 
-  def leaf(stage: Stage, read: ReadRel.Builder, columns: Seq[Attribute], inputs: Option[RDD[Bindings]]): Relation =
+  def leaf(
+      stage: Stage,
+      read: ReadRel.Builder,
+      columns: Seq[Attribute],
+      inputs: Option[RDD[Bindings]]): Relation =
     Relation(stage, common => Rel.newBuilder.setRead(read.setCommon(common)), columns, inputs)
 
   /** Reads an input that has not been bound. */
   def input(stage: Stage, id: Int, frames: Boolean, columns: Seq[Attribute]): Relation =
-    leaf(stage, read(columns)(_.setInput(proto.Input.newBuilder.setId(id).setFrames(frames))), columns, None)
+    leaf(
+      stage,
+      read(columns)(_.setInput(proto.Input.newBuilder.setId(id).setFrames(frames))),
+      columns,
+      None)
 
-  def ofChunks(stage: Stage, chunks: RDD[Array[Byte]], frames: Boolean, columns: Seq[Attribute]): Relation = {
+  def ofChunks(
+      stage: Stage,
+      chunks: RDD[Array[Byte]],
+      frames: Boolean,
+      columns: Seq[Attribute]): Relation = {
     val id = stage.newInput()
-    val bindings = Tasks.map(chunks)((_, items) => Iterator[Bindings](Map(id -> Input.Chunks(items))))
+    val bindings =
+      Tasks.map(chunks)((_, items) => Iterator[Bindings](Map(id -> Input.Chunks(items))))
     input(stage, id, frames, columns).copy(inputs = Some(bindings))
   }
 

@@ -8,7 +8,11 @@ import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.catalyst.expressions.{AttributeSet, Expression}
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap
 import org.apache.spark.sql.execution.FileSourceScanExec
-import org.apache.spark.sql.execution.datasources.parquet.{ParquetFileFormat, ParquetOptions, ParquetUtils}
+import org.apache.spark.sql.execution.datasources.parquet.{
+  ParquetFileFormat,
+  ParquetOptions,
+  ParquetUtils
+}
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.types.NullType
 
@@ -21,7 +25,8 @@ object Scans {
         Option(scan.session.sparkContext.hadoopConfiguration.get(key)).nonEmpty
     // Delta's format is a subclass, which applies deletion vectors and maps columns.
     if (relation.fileFormat.getClass != classOf[ParquetFileFormat]) {
-      Some(s"only Parquet is read natively, and this is ${relation.fileFormat.getClass.getSimpleName}")
+      Some(
+        s"only Parquet is read natively, and this is ${relation.fileFormat.getClass.getSimpleName}")
     } else if (
       scan.output.size != fields.size + relation.partitionSchema.size ||
       fields.fieldNames.contains(ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME)
@@ -37,7 +42,8 @@ object Scans {
       fields.collectFirst {
         case field if !Types.isComparable(field.dataType) || field.dataType == NullType =>
           s"column ${field.name} has the type ${field.dataType.sql}"
-        case field if field.metadata.contains("EXISTS_DEFAULT") => s"column ${field.name} has a default value"
+        case field if field.metadata.contains("EXISTS_DEFAULT") =>
+          s"column ${field.name} has a default value"
       }
     }
   }
@@ -57,9 +63,12 @@ object Scans {
       .setFields(scan.requiredSchema.size)
       .setCaseSensitive(scan.conf.caseSensitiveAnalysis)
       .setDatetimeCorrected(isCorrected(options.datetimeRebaseModeInRead))
-      .setInt96Corrected(isCorrected(options.int96RebaseModeInRead) && !scan.conf.isParquetINT96TimestampConversion)
+      .setInt96Corrected(isCorrected(
+        options.int96RebaseModeInRead) && !scan.conf.isParquetINT96TimestampConversion)
     val names = scan.requiredSchema.fieldNames ++ scan.relation.partitionSchema.fieldNames
-    val read = Relation.read(scan.output.zip(names).map { case (column, name) => column.withName(name) })(_.setScan(table))
+    val read = Relation.read(scan.output.zip(names).map { case (column, name) =>
+      column.withName(name)
+    })(_.setScan(table))
     condition.foreach(e => read.setFilter(new Expressions(stage, scan.output).conjuncts(e)))
     val kept = scan.output.indices.filter(column => needed.forall(_.contains(scan.output(column))))
     Relation(

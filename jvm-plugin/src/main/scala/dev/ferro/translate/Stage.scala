@@ -7,7 +7,16 @@ import scala.collection.mutable
 import com.google.protobuf.{Any => ProtoAny}
 import dev.ferro.bridge.{JvmExpression, MetricSlot, NativePlan}
 import dev.ferro.proto.{Extension, PlanOptions}
-import io.substrait.proto.{AdvancedExtension, Expression => Rex, Plan, PlanRel, Rel, SimpleExtensionDeclaration, SimpleExtensionURN, Version}
+import io.substrait.proto.{
+  AdvancedExtension,
+  Expression => Rex,
+  Plan,
+  PlanRel,
+  Rel,
+  SimpleExtensionDeclaration,
+  SimpleExtensionURN,
+  Version
+}
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.sql.catalyst.expressions.{EvalMode, Expression}
 import org.apache.spark.sql.execution.metric.SQLMetric
@@ -38,7 +47,10 @@ final class Stage(conf: SQLConf) {
     slots.size - 1
   }
 
-  /** Translates an operator, whose JVM expressions get this partition index and count their rows here. */
+  /**
+   * Translates an operator, whose JVM expressions get this partition index and count their rows
+   * here.
+   */
   def within[T](partitionIndex: Option[Int], jvmRows: Option[SQLMetric])(translate: => T): T = {
     val outer = owner
     owner = (partitionIndex, jvmRows)
@@ -54,8 +66,14 @@ final class Stage(conf: SQLConf) {
   def anchor(function: String): Int = functions.getOrElseUpdate(function, functions.size)
 
   /** A call with the result type of `like`. */
-  def function(name: String, arguments: Seq[Rex], like: Expression, mode: EvalMode.Value = EvalMode.LEGACY): Rex = {
-    val call = Rex.ScalarFunction.newBuilder.setFunctionReference(anchor(name)).setOutputType(Types(like.dataType))
+  def function(
+      name: String,
+      arguments: Seq[Rex],
+      like: Expression,
+      mode: EvalMode.Value = EvalMode.LEGACY): Rex = {
+    val call = Rex.ScalarFunction.newBuilder
+      .setFunctionReference(anchor(name))
+      .setOutputType(Types(like.dataType))
     arguments.foreach(value => call.addArguments(Expressions.argument(value)))
     if (mode != EvalMode.LEGACY) call.addOptions(Expressions.modeOption(mode))
     Rex.newBuilder.setScalarFunction(call).build
@@ -74,11 +92,19 @@ final class Stage(conf: SQLConf) {
       .addRelations(PlanRel.newBuilder.setRel(root))
       .setAdvancedExtensions(Stage.enhancement(_.setPlan(options)))
     functions.foreach { case (name, anchor) =>
-      val function = SimpleExtensionDeclaration.ExtensionFunction.newBuilder.setName(name).setFunctionAnchor(anchor)
+      val function = SimpleExtensionDeclaration.ExtensionFunction.newBuilder
+        .setName(name)
+        .setFunctionAnchor(anchor)
       plan.addExtensions(SimpleExtensionDeclaration.newBuilder.setExtensionFunction(function))
     }
     val id = UUID.randomUUID().getLeastSignificantBits
-    new NativePlan(id, plan.build.toByteArray, expressions.toArray, broadcasts.toMap, slots.toArray, memoryLimit)
+    new NativePlan(
+      id,
+      plan.build.toByteArray,
+      expressions.toArray,
+      broadcasts.toMap,
+      slots.toArray,
+      memoryLimit)
   }
 }
 

@@ -11,7 +11,8 @@ object Types {
 
   /** Whether the engine knows the type, so that its functions may take it. */
   def isPlain(dataType: DataType): Boolean = dataType match {
-    case BooleanType | ByteType | ShortType | IntegerType | LongType | FloatType | DoubleType => true
+    case BooleanType | ByteType | ShortType | IntegerType | LongType | FloatType | DoubleType =>
+      true
     case DateType | TimestampType | TimestampNTZType | StringType | BinaryType => true
     case decimal: DecimalType => decimal.scale >= 0
     case _ => false
@@ -41,10 +42,14 @@ object Types {
       case FloatType => builder.setFp32(Type.FP32.newBuilder)
       case DoubleType => builder.setFp64(Type.FP64.newBuilder)
       case DateType => builder.setDate(Type.Date.newBuilder)
-      case TimestampType => builder.setPrecisionTimestampTz(Type.PrecisionTimestampTZ.newBuilder.setPrecision(6))
-      case TimestampNTZType => builder.setPrecisionTimestamp(Type.PrecisionTimestamp.newBuilder.setPrecision(6))
+      case TimestampType =>
+        builder.setPrecisionTimestampTz(Type.PrecisionTimestampTZ.newBuilder.setPrecision(6))
+      case TimestampNTZType =>
+        builder.setPrecisionTimestamp(Type.PrecisionTimestamp.newBuilder.setPrecision(6))
       case StringType => builder.setString(Type.String.newBuilder)
-      case d: DecimalType => builder.setDecimal(Type.Decimal.newBuilder.setPrecision(d.precision).setScale(d.scale.max(0)))
+      case d: DecimalType =>
+        builder.setDecimal(
+          Type.Decimal.newBuilder.setPrecision(d.precision).setScale(d.scale.max(0)))
       case defined: UserDefinedType[_] => apply(defined.sqlType).toBuilder
       case _ if !UnsafeRow.isFixedLength(dataType) => builder.setBinary(Type.Binary.newBuilder)
       case _ if dataType.defaultSize == 4 => builder.setI32(Type.I32.newBuilder)
@@ -54,13 +59,15 @@ object Types {
 
   /** Substrait's strings are valid UTF-8, and Spark's need not be. */
   def isExpressible(literal: Literal): Boolean = literal.value match {
-    case string: UTF8String => isPlain(literal.dataType) && ByteString.copyFrom(string.getBytes).isValidUtf8
+    case string: UTF8String =>
+      isPlain(literal.dataType) && ByteString.copyFrom(string.getBytes).isValidUtf8
     case value => Option(value).isEmpty || isComparable(literal.dataType)
   }
 
   def literal(literal: Literal): Rex = {
     val builder = Rex.Literal.newBuilder
-    def micros(value: Long) = Rex.Literal.PrecisionTimestamp.newBuilder.setPrecision(6).setValue(value)
+    def micros(value: Long) =
+      Rex.Literal.PrecisionTimestamp.newBuilder.setPrecision(6).setValue(value)
     (literal.value, literal.dataType) match {
       case (value: Boolean, _) => builder.setBoolean(value)
       case (value: Byte, _) => builder.setI8(value.toInt)
@@ -75,7 +82,8 @@ object Types {
       case (value: UTF8String, _) => builder.setString(value.toString)
       case (value: Array[Byte], _) => builder.setBinary(ByteString.copyFrom(value))
       case (value: Decimal, shape: DecimalType) =>
-        val unscaled = value.toJavaBigDecimal.setScale(shape.scale, java.math.RoundingMode.HALF_UP).unscaledValue
+        val unscaled =
+          value.toJavaBigDecimal.setScale(shape.scale, java.math.RoundingMode.HALF_UP).unscaledValue
         val bytes = Array.tabulate(16)(byte => unscaled.shiftRight(8 * byte).byteValue)
         val decimal = Rex.Literal.Decimal.newBuilder.setValue(ByteString.copyFrom(bytes))
         builder.setDecimal(decimal.setPrecision(shape.precision).setScale(shape.scale))

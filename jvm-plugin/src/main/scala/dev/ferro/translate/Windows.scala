@@ -4,7 +4,10 @@ import dev.ferro.proto.GroupLimit
 import io.substrait.proto.{ConsistentPartitionWindowRel, Rel}
 import io.substrait.proto.Expression.WindowFunction.{Bound, BoundsType}
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression, DeclarativeAggregate}
+import org.apache.spark.sql.catalyst.expressions.aggregate.{
+  AggregateExpression,
+  DeclarativeAggregate
+}
 import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
 import org.apache.spark.sql.ferro.Shims
 import org.apache.spark.sql.types._
@@ -31,8 +34,10 @@ object Windows {
     window.windowExpression.flatMap(_.collect { case call: WindowExpression => call })
 
   def obstacle(window: WindowExec): Option[String] = calls(window).collectFirst {
-    case call if parts(call.windowFunction).isEmpty => s"the window function ${call.windowFunction.sql} has no native form"
-    case call if bounds(call, window).exists(_.isEmpty) => s"the frame ${call.windowSpec.frameSpecification.sql} has no native form"
+    case call if parts(call.windowFunction).isEmpty =>
+      s"the window function ${call.windowFunction.sql} has no native form"
+    case call if bounds(call, window).exists(_.isEmpty) =>
+      s"the frame ${call.windowSpec.frameSpecification.sql} has no native form"
   }
 
   private def parts(function: Expression): Option[Seq[Part]] = {
@@ -46,19 +51,25 @@ object Windows {
         val default = if (f.default.dataType == NullType) Cast(f.default, f.dataType) else f.default
         one("offset", Seq(f.input, default), constant(f.offset), Literal(f.ignoreNulls))
       case f: NthValue => one("nth_value", Seq(f.input), constant(f.offset), Literal(f.ignoreNulls))
-      case AggregateExpression(f: DeclarativeAggregate, _, false, None, _) if Aggregates.accumulators(f).nonEmpty =>
+      case AggregateExpression(f: DeclarativeAggregate, _, false, None, _)
+          if Aggregates.accumulators(f).nonEmpty =>
         val layout = Aggregates.layout(f, f.aggBufferAttributes.map(_.newInstance()))
-        Some(layout.map { case (part, buffer) => Part(part.name, Seq(part.value), part.constants, buffer, part.mode) })
+        Some(layout.map { case (part, buffer) =>
+          Part(part.name, Seq(part.value), part.constants, buffer, part.mode)
+        })
       case _ => None
     }
   }
 
   /** The lower and the upper bound, each with its value for each row if it has one. */
-  private def bounds(call: WindowExpression, window: WindowExec): Seq[Option[(Bound.Builder, Option[Expression])]] = {
+  private def bounds(
+      call: WindowExpression,
+      window: WindowExec): Seq[Option[(Bound.Builder, Option[Expression])]] = {
     val frame = call.windowSpec.frameSpecification.asInstanceOf[SpecifiedWindowFrame]
     Seq(frame.lower, frame.upper).map {
       case CurrentRow => Some((Bound.newBuilder.setCurrentRow(Bound.CurrentRow.newBuilder), None))
-      case _: SpecialFrameBoundary => Some((Bound.newBuilder.setUnbounded(Bound.Unbounded.newBuilder), None))
+      case _: SpecialFrameBoundary =>
+        Some((Bound.newBuilder.setUnbounded(Bound.Unbounded.newBuilder), None))
       case offset if frame.frameType == RowFrame =>
         val rows = offset.eval(EmptyRow).asInstanceOf[Int].toLong
         val bound =
@@ -79,35 +90,46 @@ object Windows {
       case (DateType, IntegerType) => DateAdd(key, signed)
       case (DateType, _: YearMonthIntervalType) => DateAddYMInterval(key, signed)
       case (DateType, _: DayTimeIntervalType) => DateAdd(key, ExtractANSIIntervalDays(signed))
-      case (TimestampType | TimestampNTZType, _: YearMonthIntervalType) => TimestampAddYMInterval(key, signed, Some(zone))
+      case (TimestampType | TimestampNTZType, _: YearMonthIntervalType) =>
+        TimestampAddYMInterval(key, signed, Some(zone))
       case (TimestampType | TimestampNTZType, _) => Shims.addInterval(key, signed, zone)
-      case (a: DecimalType, b) if a == b && a.precision < DecimalType.MAX_PRECISION => Add(key, signed)
+      case (a: DecimalType, b) if a == b && a.precision < DecimalType.MAX_PRECISION =>
+        Add(key, signed)
       case (a, b) if a == b && !a.isInstanceOf[DecimalType] => Add(key, signed)
     }
     value.map(_.transformUp {
-      case e if e.foldable && e.children.nonEmpty => scala.util.Try(Literal(e.eval(EmptyRow), e.dataType)).getOrElse(e)
+      case e if e.foldable && e.children.nonEmpty =>
+        scala.util.Try(Literal(e.eval(EmptyRow), e.dataType)).getOrElse(e)
     })
   }
 
   /** A decimal key gets one more digit, which is what a bound's value needs. */
   private def orderKey(key: Expression): Expression = key.dataType match {
-    case d: DecimalType if d.precision < DecimalType.MAX_PRECISION => Cast(key, DecimalType(d.precision + 1, d.scale))
+    case d: DecimalType if d.precision < DecimalType.MAX_PRECISION =>
+      Cast(key, DecimalType(d.precision + 1, d.scale))
     case _ => key
   }
 
   def apply(window: WindowExec, child: Relation): Relation = {
-    val functions = calls(window).map(call => (call, parts(call.windowFunction).get, bounds(call, window).flatten))
+    val functions = calls(window).map(call =>
+      (call, parts(call.windowFunction).get, bounds(call, window).flatten))
     val order = window.orderSpec.map(key => orderKey(key.child))
-    val arguments = functions.flatMap { case (_, parts, bounds) => parts.flatMap(_.inputs) ++ bounds.flatMap(_._2) }
+    val arguments = functions.flatMap { case (_, parts, bounds) =>
+      parts.flatMap(_.inputs) ++ bounds.flatMap(_._2)
+    }
     val wanted = (window.partitionSpec ++ order ++ arguments).distinct
     val (input, ordinals) = child.withKeys(wanted)
     val ordinal = wanted.zip(ordinals).toMap
 
     val result = ConsistentPartitionWindowRel.newBuilder
-    window.partitionSpec.foreach(key => result.addPartitionExpressions(Expressions.column(ordinal(key))))
-    window.orderSpec.zip(order).foreach { case (spec, key) => result.addSorts(Expressions.sortField(spec, ordinal(key))) }
+    window.partitionSpec.foreach(key =>
+      result.addPartitionExpressions(Expressions.column(ordinal(key))))
+    window.orderSpec.zip(order).foreach { case (spec, key) =>
+      result.addSorts(Expressions.sortField(spec, ordinal(key)))
+    }
     for ((call, parts, bounds) <- functions; part <- parts) {
-      val rows = call.windowSpec.frameSpecification.asInstanceOf[SpecifiedWindowFrame].frameType == RowFrame
+      val rows =
+        call.windowSpec.frameSpecification.asInstanceOf[SpecifiedWindowFrame].frameType == RowFrame
       val function = ConsistentPartitionWindowRel.WindowRelFunction.newBuilder
         .setFunctionReference(child.stage.anchor(part.name))
         .setOutputType(Types(part.output.head.dataType))
@@ -116,23 +138,28 @@ object Windows {
         .setLowerBound(bounds.head._1)
         .setUpperBound(bounds.last._1)
       def columns(values: Seq[Expression]) = values.map(value => Expressions.column(ordinal(value)))
-      val values = columns(part.inputs) ++ part.constants.map(input.expressions(_)) ++ columns(bounds.flatMap(_._2))
+      val values = columns(part.inputs) ++ part.constants.map(input.expressions(_)) ++ columns(
+        bounds.flatMap(_._2))
       values.foreach(value => function.addArguments(Expressions.argument(value)))
       result.addWindowFunctions(function)
     }
-    val computed = input.next(input.output ++ functions.flatMap(_._2).flatMap(_.output)) { (rel, common) =>
-      Rel.newBuilder.setWindow(result.setCommon(common).setInput(rel))
+    val computed = input.next(input.output ++ functions.flatMap(_._2).flatMap(_.output)) {
+      (rel, common) =>
+        Rel.newBuilder.setWindow(result.setCommon(common).setInput(rel))
     }
 
     val results = functions.map { case (call, parts, _) =>
       call.windowFunction match {
-        case aggregate: AggregateExpression => Aggregates.result(aggregate.aggregateFunction, parts.flatMap(_.output), computed)
+        case aggregate: AggregateExpression =>
+          Aggregates.result(aggregate.aggregateFunction, parts.flatMap(_.output), computed)
         case _ => computed.expressions(parts.head.output.head)
       }
     }
     val names = functions.map(function => AttributeReference("result", function._1.dataType)())
     val named = functions.map(_._1).zip(names).toMap
-    val list = window.windowExpression.map(_.transformDown { case call: WindowExpression => named(call) })
+    val list = window.windowExpression.map(_.transformDown { case call: WindowExpression =>
+      named(call)
+    })
     computed
       .projectValues(child.output.indices.map(Expressions.column) ++ results, child.output ++ names)
       .project(child.output ++ list.map(_.asInstanceOf[NamedExpression]))
@@ -143,7 +170,9 @@ object Windows {
     val (partition, order) = ordinals.splitAt(limit.partitionSpec.size)
     val options = GroupLimit.newBuilder.setRank(ranks(limit.rankLikeFunction)).setLimit(limit.limit)
     partition.foreach(options.addPartition)
-    limit.orderSpec.zip(order).foreach { case (spec, ordinal) => options.addOrder(Expressions.sortKey(spec, ordinal)) }
+    limit.orderSpec.zip(order).foreach { case (spec, ordinal) =>
+      options.addOrder(Expressions.sortKey(spec, ordinal))
+    }
     input.extend(input.output)(_.setGroupLimit(options)).leading(child.output)
   }
 }

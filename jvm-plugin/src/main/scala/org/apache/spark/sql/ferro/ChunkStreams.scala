@@ -1,6 +1,6 @@
 package org.apache.spark.sql.ferro
 
-import java.io.{DataInputStream, EOFException, IOException, InputStream, OutputStream}
+import java.io.{DataInputStream, EOFException, InputStream, IOException, OutputStream}
 import java.nio.ByteBuffer
 import java.util.zip.CRC32C
 
@@ -14,17 +14,24 @@ private[ferro] object ChunkStreams {
 
   /** The length is given twice, so that a damaged one never sizes an array. */
   def writeChecked(out: OutputStream, chunk: Array[Byte]): Unit = {
-    out.write(ByteBuffer.allocate(12).putInt(chunk.length).putInt(~chunk.length).putInt(checksum(chunk)).array)
+    out.write(
+      ByteBuffer
+        .allocate(12)
+        .putInt(chunk.length)
+        .putInt(~chunk.length)
+        .putInt(checksum(chunk))
+        .array)
     out.write(chunk)
   }
 
-  def readChecked(in: DataInputStream): Iterator[Array[Byte]] = read(in, headerBytes = 12) { header =>
-    def damaged = new IOException("A chunk of shuffled or spilled rows is damaged")
-    val length = header.getInt
-    if (length < 0 || length != ~header.getInt) throw damaged
-    val chunk = readFully(in, length)
-    if (checksum(chunk) != header.getInt) throw damaged
-    chunk
+  def readChecked(in: DataInputStream): Iterator[Array[Byte]] = read(in, headerBytes = 12) {
+    header =>
+      def damaged = new IOException("A chunk of shuffled or spilled rows is damaged")
+      val length = header.getInt
+      if (length < 0 || length != ~header.getInt) throw damaged
+      val chunk = readFully(in, length)
+      if (checksum(chunk) != header.getInt) throw damaged
+      chunk
   }
 
   def readPlain(in: DataInputStream): Iterator[Array[Byte]] =

@@ -7,7 +7,9 @@ import org.apache.spark.internal.config.{ConfigBuilder, ConfigEntry}
 import org.apache.spark.network.util.ByteUnit
 import org.apache.spark.sql.internal.SQLConf
 
-/** Every setting. They are Spark's own kind of entry, so a wrong value is refused when it is set. */
+/**
+ * Every setting. They are Spark's own kind of entry, so a wrong value is refused when it is set.
+ */
 object FerroConf {
   private var entries = Vector.empty[ConfigEntry[_]]
 
@@ -34,6 +36,12 @@ object FerroConf {
     "spark.dataproc.lightningEngine.runtime",
     "The same switch by another name. Ferro is off while either says `default`.")
 
+  private val Rewrites = declare("spark.ferro.rewrites.enabled") {
+    _.doc(
+      "Whether joins are reordered, broadcast and filtered by sizes from Parquet footers.").booleanConf
+      .createWithDefault(true)
+  }
+
   private val BatchSize = declare("spark.ferro.batchSize") {
     _.doc("The rows in a batch, from 1 to 32768.").intConf
       .checkValue(size => size >= 1 && size <= 32768, "The batch size must be from 1 to 32768.")
@@ -51,6 +59,8 @@ object FerroConf {
 
   def isEnabled(conf: SQLConf): Boolean =
     Availability.isAvailable && Seq(Runtime, LightningRuntime).forall(conf.getConf(_) == "native")
+
+  def rewritesPlans(conf: SQLConf): Boolean = isEnabled(conf) && conf.getConf(Rewrites)
 
   def batchSize(conf: SQLConf): Int = conf.getConf(BatchSize)
 

@@ -17,7 +17,10 @@ import org.apache.spark.sql.execution.metric._
  * A shuffle of the engine's chunks, which arrive in the order of their partitions. Under Spark's
  * own shuffle manager they go straight into its files. Under any other they are its records.
  */
-final class FrameShuffle(chunks: RDD[(Int, Array[Byte])], val partitions: Int, metrics: Map[String, SQLMetric]) {
+final class FrameShuffle(
+    chunks: RDD[(Int, Array[Byte])],
+    val partitions: Int,
+    metrics: Map[String, SQLMetric]) {
   private val direct = {
     val env = SparkEnv.get
     val storage = config.SHUFFLE_IO_PLUGIN_CLASS
@@ -35,7 +38,8 @@ final class FrameShuffle(chunks: RDD[(Int, Array[Byte])], val partitions: Int, m
   def read(specs: Array[ShufflePartitionSpec]): RDD[Array[Byte]] =
     new FrameShuffleRDD(dependency, direct, metrics, specs).asInstanceOf[RDD[Array[Byte]]]
 
-  def readAll(): RDD[Array[Byte]] = read(Array.tabulate(partitions)(i => CoalescedPartitionSpec(i, i + 1)))
+  def readAll(): RDD[Array[Byte]] = read(
+    Array.tabulate(partitions)(i => CoalescedPartitionSpec(i, i + 1)))
 }
 
 object FrameShuffle {
@@ -51,26 +55,30 @@ private final class ChunkSerializer extends Serializer with Serializable {
   override def supportsRelocationOfSerializedObjects: Boolean = true
 
   override def newInstance(): SerializerInstance = new SerializerInstance {
-    override def serializeStream(stream: OutputStream): SerializationStream = new SerializationStream {
-      private val out = new DataOutputStream(stream)
-      override def writeKey[T: ClassTag](key: T): SerializationStream = this
-      override def writeObject[T: ClassTag](value: T): SerializationStream = {
-        val chunk = value.asInstanceOf[Array[Byte]]
-        out.writeInt(chunk.length)
-        out.write(chunk)
-        this
+    override def serializeStream(stream: OutputStream): SerializationStream =
+      new SerializationStream {
+        private val out = new DataOutputStream(stream)
+        override def writeKey[T: ClassTag](key: T): SerializationStream = this
+        override def writeObject[T: ClassTag](value: T): SerializationStream = {
+          val chunk = value.asInstanceOf[Array[Byte]]
+          out.writeInt(chunk.length)
+          out.write(chunk)
+          this
+        }
+        override def flush(): Unit = out.flush()
+        override def close(): Unit = out.close()
       }
-      override def flush(): Unit = out.flush()
-      override def close(): Unit = out.close()
-    }
 
-    override def deserializeStream(stream: InputStream): DeserializationStream = new DeserializationStream {
-      private val chunks = ChunkStreams.readPlain(new DataInputStream(stream))
-      override def asKeyValueIterator: Iterator[(Any, Any)] = chunks.map(0 -> _) ++ { close(); Iterator.empty }
-      override def readKey[T: ClassTag](): T = 0.asInstanceOf[T]
-      override def readObject[T: ClassTag](): T = chunks.next().asInstanceOf[T]
-      override def close(): Unit = stream.close()
-    }
+    override def deserializeStream(stream: InputStream): DeserializationStream =
+      new DeserializationStream {
+        private val chunks = ChunkStreams.readPlain(new DataInputStream(stream))
+        override def asKeyValueIterator: Iterator[(Any, Any)] = chunks.map(0 -> _) ++ {
+          close(); Iterator.empty
+        }
+        override def readKey[T: ClassTag](): T = 0.asInstanceOf[T]
+        override def readObject[T: ClassTag](): T = chunks.next().asInstanceOf[T]
+        override def close(): Unit = stream.close()
+      }
 
     private def streamsOnly = throw new UnsupportedOperationException("Chunks are only streamed")
     override def serialize[T: ClassTag](value: T): ByteBuffer = streamsOnly

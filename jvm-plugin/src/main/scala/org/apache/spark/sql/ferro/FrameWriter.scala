@@ -8,11 +8,17 @@ import org.apache.spark.{ShuffleDependency, SparkEnv, TaskContext}
 import org.apache.spark.internal.config
 import org.apache.spark.network.shuffle.checksum.ShuffleChecksumHelper
 import org.apache.spark.scheduler.MapStatus
-import org.apache.spark.shuffle.{IndexShuffleBlockResolver, ShuffleWriteMetricsReporter, ShuffleWriteProcessor}
+import org.apache.spark.shuffle.{
+  IndexShuffleBlockResolver,
+  ShuffleWriteMetricsReporter,
+  ShuffleWriteProcessor
+}
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLShuffleWriteMetricsReporter}
 import org.apache.spark.util.Utils
 
-/** Writes a map task's chunks as one of Spark's own shuffle files. Each Spark line has a subclass. */
+/**
+ * Writes a map task's chunks as one of Spark's own shuffle files. Each Spark line has a subclass.
+ */
 private abstract class FrameWriter(metrics: Map[String, SQLMetric]) extends ShuffleWriteProcessor {
   override protected def createMetricsReporter(task: TaskContext): ShuffleWriteMetricsReporter =
     new SQLShuffleWriteMetricsReporter(task.taskMetrics().shuffleWriteMetrics, metrics)
@@ -25,12 +31,16 @@ private abstract class FrameWriter(metrics: Map[String, SQLMetric]) extends Shuf
     val env = SparkEnv.get
     val reporter = createMetricsReporter(task)
     // The manager deletes only the files of the map tasks that have asked it for a writer.
-    env.shuffleManager.getWriter[Any, Any](shuffle.shuffleHandle, mapId, task, reporter).stop(success = false)
+    env.shuffleManager
+      .getWriter[Any, Any](shuffle.shuffleHandle, mapId, task, reporter)
+      .stop(success = false)
     val resolver = env.shuffleManager.shuffleBlockResolver.asInstanceOf[IndexShuffleBlockResolver]
     val partitions = shuffle.partitioner.numPartitions
     val checksums =
       if (env.conf.get(config.SHUFFLE_CHECKSUM_ENABLED)) {
-        ShuffleChecksumHelper.createPartitionChecksums(partitions, env.conf.get(config.SHUFFLE_CHECKSUM_ALGORITHM))
+        ShuffleChecksumHelper.createPartitionChecksums(
+          partitions,
+          env.conf.get(config.SHUFFLE_CHECKSUM_ALGORITHM))
       } else Array.empty[Checksum]
     val lengths = new Array[Long](partitions)
     val chunks = records.asInstanceOf[Iterator[(Int, Array[Byte])]].buffered
@@ -40,7 +50,12 @@ private abstract class FrameWriter(metrics: Map[String, SQLMetric]) extends Shuf
     val file = resolver.createTempFile(resolver.getDataFile(shuffle.shuffleId, mapId))
     try {
       writePartitions(file, chunks, checksums, lengths)
-      resolver.writeMetadataFileAndCommit(shuffle.shuffleId, mapId, lengths, checksums.map(_.getValue), file)
+      resolver.writeMetadataFileAndCommit(
+        shuffle.shuffleId,
+        mapId,
+        lengths,
+        checksums.map(_.getValue),
+        file)
     } finally file.delete()
     reporter.incBytesWritten(lengths.sum)
     reporter.incWriteTime(System.nanoTime() - started)
@@ -56,9 +71,11 @@ private abstract class FrameWriter(metrics: Map[String, SQLMetric]) extends Shuf
       while (chunks.hasNext) {
         val partition = chunks.head._1
         val counted = new CountingOutputStream(CloseShieldOutputStream.wrap(whole))
-        val summed = if (checksums.isEmpty) counted else new CheckedOutputStream(counted, checksums(partition))
+        val summed =
+          if (checksums.isEmpty) counted else new CheckedOutputStream(counted, checksums(partition))
         val out = SparkEnv.get.serializerManager.wrapForEncryption(summed)
-        while (chunks.hasNext && chunks.head._1 == partition) ChunkStreams.writeChecked(out, chunks.next()._2)
+        while (chunks.hasNext && chunks.head._1 == partition)
+          ChunkStreams.writeChecked(out, chunks.next()._2)
         // Closing flushes, which only a cipher needs.
         if (out ne summed) out.close()
         lengths(partition) = counted.getByteCount

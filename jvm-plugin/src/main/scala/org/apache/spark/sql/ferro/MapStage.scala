@@ -5,7 +5,9 @@ import scala.concurrent.Future
 import org.apache.spark.MapOutputStatistics
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeLike
 
-/** What adaptive execution asks of a shuffle, in types that Spark opens only to its own packages. */
+/**
+ * What adaptive execution asks of a shuffle, in types that Spark opens only to its own packages.
+ */
 abstract class MapStage extends ShuffleExchangeLike {
   protected def shuffle: FrameShuffle
 
@@ -16,5 +18,6 @@ abstract class MapStage extends ShuffleExchangeLike {
   def shuffleId: Int = shuffle.dependency.shuffleId
 
   @transient override protected lazy val mapOutputStatisticsFuture: Future[MapOutputStatistics] =
-    if (numMappers == 0) Future.successful(null) else sparkContext.submitMapStage(shuffle.dependency)
+    if (numMappers == 0) Future.successful(null)
+    else sparkContext.submitMapStage(shuffle.dependency)
 }

@@ -8,7 +8,8 @@ import org.apache.spark.SparkEnv
 final class SpillFile {
   private val env = SparkEnv.get
   private val file = env.blockManager.diskBlockManager.createTempLocalBlock()._2
-  private val out = new DataOutputStream(env.serializerManager.wrapForEncryption(new FileOutputStream(file)))
+  private val out = new DataOutputStream(
+    env.serializerManager.wrapForEncryption(new FileOutputStream(file)))
   private var written = false
   private var in: Option[InputStream] = None
 

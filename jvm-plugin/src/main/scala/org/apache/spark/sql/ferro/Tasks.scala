@@ -30,7 +30,10 @@ object Tasks {
   /** As `mapPartitionsWithIndex`, without the milliseconds that cleaning a closure takes. */
   def map[A: ClassTag, B: ClassTag](rdd: RDD[A], orderSensitive: Boolean = false)(
       f: (Int, Iterator[A]) => Iterator[B]): RDD[B] =
-    new MapPartitionsRDD[B, A](rdd, (_, index, items) => f(index, items), isOrderSensitive = orderSensitive)
+    new MapPartitionsRDD[B, A](
+      rdd,
+      (_, index, items) => f(index, items),
+      isOrderSensitive = orderSensitive)
 
   /** Merges partitions that hold one map each. */
   def zip[K, V](left: RDD[Map[K, V]], right: RDD[Map[K, V]]): RDD[Map[K, V]] =

@@ -16,7 +16,8 @@ object Shims {
     expression.productIterator.collectFirst { case mode: EvalMode.Value @unchecked => mode }
 }
 
-private final class FrameWriteProcessor(direct: Boolean, metrics: Map[String, SQLMetric]) extends FrameWriter(metrics) {
+private final class FrameWriteProcessor(direct: Boolean, metrics: Map[String, SQLMetric])
+    extends FrameWriter(metrics) {
   override def write(
       rdd: RDD[_],
       shuffle: ShuffleDependency[_, _, _],

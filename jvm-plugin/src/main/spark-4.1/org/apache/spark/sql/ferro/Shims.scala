@@ -2,7 +2,12 @@ package org.apache.spark.sql.ferro
 
 import org.apache.spark.{ShuffleDependency, TaskContext}
 import org.apache.spark.scheduler.MapStatus
-import org.apache.spark.sql.catalyst.expressions.{EvalMode, Expression, NumericEvalContext, TimestampAddInterval}
+import org.apache.spark.sql.catalyst.expressions.{
+  EvalMode,
+  Expression,
+  NumericEvalContext,
+  TimestampAddInterval
+}
 import org.apache.spark.sql.execution.metric.SQLMetric
 
 /** What differs in Spark 4.1. */
@@ -18,7 +23,8 @@ object Shims {
     }
 }
 
-private final class FrameWriteProcessor(direct: Boolean, metrics: Map[String, SQLMetric]) extends FrameWriter(metrics) {
+private final class FrameWriteProcessor(direct: Boolean, metrics: Map[String, SQLMetric])
+    extends FrameWriter(metrics) {
   override def write(
       records: Iterator[_],
       shuffle: ShuffleDependency[_, _, _],
