@@ -13,6 +13,12 @@ pytest.register_assert_rewrite("differential")
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the tests marked full")
+    parser.addoption("--seeds", default="0:40", help="FIRST:END of the generated queries")
+
+
+def pytest_generate_tests(metafunc):
+    if "seed" in metafunc.fixturenames:
+        metafunc.parametrize("seed", range(*map(int, metafunc.config.option.seeds.split(":"))))
 
 
 def pytest_collection_modifyitems(config, items):

@@ -12,6 +12,9 @@ SHARED = Path(__file__).parents[2] / "shared"
 
 PLAIN_SPARK = {"spark.ferro.runtime": "default"}
 
+# Makes tiny tables look too large to broadcast, and large enough for every rewrite.
+LARGE_TABLES = {"spark.sql.sources.fileCompressionFactor": "1e5", "spark.ferro.rewrites.minSize": "0"}
+
 # Settings that must not change an answer. Ferro runs each query under all of them.
 PROFILES = {
     "default": {},
@@ -82,8 +85,10 @@ def assert_native(outcome, fallbacks=(), jvm_expressions=()):
     assert fallbacks or any(node["native"] for node in outcome.nodes), outcome.plan
 
 
-def compare(spark, query, ordered=False, profiles=PROFILES):
+def compare(spark, query, ordered=False, profiles=None):
     """Ferro's outcome under each profile, all of which agree with Spark's."""
+    if profiles is None:
+        profiles = PROFILES | ({"rewrites": LARGE_TABLES} if "JOIN" in query else {})
     expected = run(spark, query, PLAIN_SPARK)
     assert not any(node["native"] for node in expected.nodes)
     outcomes = [run(spark, query, conf) for conf in profiles.values()]

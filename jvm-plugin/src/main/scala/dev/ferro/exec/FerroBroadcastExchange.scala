@@ -21,6 +21,7 @@ import org.apache.spark.sql.catalyst.plans.physical.{
 import org.apache.spark.sql.execution.{SparkPlan, SQLExecution}
 import org.apache.spark.sql.execution.exchange.BroadcastExchangeLike
 import org.apache.spark.sql.execution.metric.SQLMetric
+import org.apache.spark.sql.ferro.Tasks
 
 /**
  * Broadcasts frames, from which each executor builds its own table. A join of Spark's or partition
@@ -52,7 +53,7 @@ final case class FerroBroadcastExchange(mode: BroadcastMode, child: SparkPlan)
         sparkContext.setInterruptOnCancel(true)
         val stage = new Stage(conf)
         val frames =
-          Exchanges.frames(NativeSource(child, stage), Some(stage.slot(metrics))).collect()
+          Tasks.collect(Exchanges.frames(NativeSource(child, stage), Some(stage.slot(metrics))))
         val broadcast = sparkContext.broadcast[Any](frames)
         done.trySuccess(broadcast)
         broadcast

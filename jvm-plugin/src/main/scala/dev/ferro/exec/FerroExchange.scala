@@ -8,9 +8,11 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.sql.catalyst.plans.logical.Statistics
-import org.apache.spark.sql.catalyst.plans.physical.Partitioning
-import org.apache.spark.sql.execution.{ShufflePartitionSpec, SparkPlan}
-import org.apache.spark.sql.execution.exchange.ShuffleOrigin
+import org.apache.spark.sql.catalyst.plans.physical.{Partitioning, RangePartitioning, SinglePartition}
+import org.apache.spark.sql.execution.{ExpandExec, ShufflePartitionSpec, SparkPlan}
+import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec
+import org.apache.spark.sql.execution.exchange.{ENSURE_REQUIREMENTS, ShuffleOrigin}
+import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.ferro.{FrameShuffle, MapStage}
 
@@ -33,7 +35,27 @@ final case class FerroExchange(
     }
     val input = index.foldLeft(NativeSource(child, stage))(_.bind(_)(Input.PartitionIndex(_)))
     stage.within(index, metrics.get(JvmRows))(
-      Exchanges.shuffle(input, outputPartitioning, this, metrics))
+      Exchanges.shuffle(input, partitioning, this, metrics))
+  }
+
+  /**
+   * Adaptive execution would merge the ranges of a small sort into one, so it needs no job to
+   * sample their bounds.
+   */
+  private def partitioning: Partitioning = {
+    def bytes(plan: SparkPlan): Option[BigInt] = plan match {
+      case stage: ShuffleQueryStageExec => stage.computeStats().map(_.sizeInBytes)
+      case FerroOperator(_: ExpandExec, _) | _: FerroFromRow => None
+      case _ if plan.children.size == 1 => bytes(plan.children.head)
+      case _ => None
+    }
+    val small = conf.getConf(SQLConf.COALESCE_PARTITIONS_MIN_PARTITION_SIZE)
+    outputPartitioning match {
+      case _: RangePartitioning
+          if shuffleOrigin == ENSURE_REQUIREMENTS && conf.coalesceShufflePartitionsEnabled && bytes(child).exists(_ <= small) =>
+        SinglePartition
+      case other => other
+    }
   }
 
   override def getShuffleRDD(specs: Array[ShufflePartitionSpec]): RDD[InternalRow] = rowsOf(

@@ -1,11 +1,12 @@
 package dev.ferro.exec
 
 import dev.ferro.bridge.MetricSlot._
-import dev.ferro.translate.{Relation, Stage}
+import dev.ferro.translate.{Exchanges, Relation, Stage}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.AttributeSet
 import org.apache.spark.sql.execution.SparkPlan
+import org.apache.spark.sql.ferro.Tasks
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
 
 /**
@@ -34,4 +35,11 @@ trait Fused extends FerroPlan {
   def relation(stage: Stage, needed: Option[AttributeSet]): Relation
 
   override protected def doExecute(): RDD[InternalRow] = relation(new Stage(conf), None).rows
+
+  /** Frames are smaller than rows, and quicker to make and to send. */
+  override def executeCollect(): Array[InternalRow] = executeQuery {
+    val frames = Tasks.collect(Exchanges.frames(relation(new Stage(conf), None)))
+    val rows = Relation.locally(new Stage(conf), frames.toSeq, frames = true, output)(identity)
+    rows.map(_.copy(): InternalRow).toArray
+  }
 }

@@ -146,7 +146,7 @@ final class HashJoinStrategy(session: SparkSession) extends SparkStrategy with J
     val context = session.sparkContext
     val userLimits =
       Seq(SQLConf.AUTO_BROADCASTJOIN_THRESHOLD, SQLConf.ADAPTIVE_AUTO_BROADCASTJOIN_THRESHOLD)
-    if (large.bytes < MinSparedBytes || userLimits.exists(limit => settings.contains(limit.key)))
+    if (large.bytes < FerroConf.largeInputBytes(settings) || userLimits.exists(limit => settings.contains(limit.key)))
       None
     else {
       val conf = context.getConf
@@ -167,8 +167,6 @@ object HashJoinStrategy {
   /** On a join that may build either side, the one that is estimated to be smaller. */
   val SmallerSide: TreeNodeTag[BuildSide] = TreeNodeTag("ferro.smallerSide")
 
-  /** A shuffle of less takes no longer than one more stage. */
-  private val MinSparedBytes = 48L << 20
 
   /** A side is measured first even if its estimate passes the limit by this factor. */
   private val Doubt = 2

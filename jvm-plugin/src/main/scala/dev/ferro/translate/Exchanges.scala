@@ -127,7 +127,7 @@ object Exchanges {
     val total = (node.conf.rangeExchangeSampleSizePerPartition.toLong * partitions).min(1000000L)
     val size =
       proto.Sample.newBuilder.setSize((total / keys.inputs.get.getNumPartitions.max(1) + 1).toInt)
-    val sample = frames(keys.extend(weighted)(_.setSample(size))).collect().toSeq
+    val sample = Tasks.collect(frames(keys.extend(weighted)(_.setSample(size)))).toSeq
     val sorted = Relation.locally(new Stage(node.conf), sample, frames = true, weighted) {
       _.sort(order.zip(columns).map { case (key, column) =>
         key.copy(column, sameOrderExpressions = Nil)

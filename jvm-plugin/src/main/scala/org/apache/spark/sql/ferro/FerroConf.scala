@@ -42,6 +42,11 @@ object FerroConf {
       .createWithDefault(true)
   }
 
+  private val RewriteThreshold = declare("spark.ferro.rewrites.minSize") {
+    _.doc("A join's input counts as large, and so as worth a rewrite, from this size on.")
+      .bytesConf(ByteUnit.BYTE).createWithDefaultString("40m")
+  }
+
   private val BatchSize = declare("spark.ferro.batchSize") {
     _.doc("The rows in a batch, from 1 to 32768.").intConf
       .checkValue(size => size >= 1 && size <= 32768, "The batch size must be from 1 to 32768.")
@@ -61,6 +66,8 @@ object FerroConf {
     Availability.isAvailable && Seq(Runtime, LightningRuntime).forall(conf.getConf(_) == "native")
 
   def rewritesPlans(conf: SQLConf): Boolean = isEnabled(conf) && conf.getConf(Rewrites)
+
+  def largeInputBytes(conf: SQLConf): Long = conf.getConf(RewriteThreshold)
 
   def batchSize(conf: SQLConf): Int = conf.getConf(BatchSize)
 

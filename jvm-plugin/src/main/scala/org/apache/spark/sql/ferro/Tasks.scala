@@ -35,6 +35,15 @@ object Tasks {
       (_, index, items) => f(index, items),
       isOrderSensitive = orderSensitive)
 
+  /** As `collect`. Spark does not try to clean a function that is no closure. */
+  def collect(chunks: RDD[Array[Byte]]): Array[Array[Byte]] =
+    chunks.context.runJob(chunks, ToArray, chunks.partitions.indices).flatten
+
+  private object ToArray
+      extends ((TaskContext, Iterator[Array[Byte]]) => Array[Array[Byte]]) with Serializable {
+    override def apply(task: TaskContext, chunks: Iterator[Array[Byte]]): Array[Array[Byte]] = chunks.toArray
+  }
+
   /** Merges partitions that hold one map each. */
   def zip[K, V](left: RDD[Map[K, V]], right: RDD[Map[K, V]]): RDD[Map[K, V]] =
     new ZippedPartitionsRDD2[Map[K, V], Map[K, V], Map[K, V]](

@@ -1,0 +1,106 @@
+"""Makes tables and queries from a seed. No query's answer depends on the order of rows."""
+
+import random
+
+VALUES = {
+    "INT": ["0", "1", "-1", "2", "7", "-300", "2147483647", "-2147483648"],
+    "BIGINT": ["0", "1", "-1", "3", "5000000000", "9223372036854775807", "-9223372036854775808"],
+    "TINYINT": ["0", "1", "-1", "5", "127", "-128"],
+    "DOUBLE": ["0", "'-0.0'", "1", "-2.5", "0.125", "2.675", "1e300", "'NaN'", "'-Infinity'"],
+    "DECIMAL(7,2)": ["0", "1", "-0.05", "2.5", "12.35", "99999.99", "-99999.99"],
+    "DECIMAL(38,6)": ["0", "1", "-0.000005", "2.5", "1234567890123456789012.5", "9" * 32],
+    "STRING": ["''", "'a'", "'A '", "'1'", "' 2'", "'2020-02-29'", "'ß日本'", "'thirteen bytes'"],
+    "DATE": ["'1970-01-01'", "'1969-12-31'", "'2020-02-29'", "'2021-01-03'", "'9999-12-31'"],
+    "BOOLEAN": ["true", "false"],
+}
+TYPES = list(VALUES)
+NUMBERS = TYPES[:6]
+
+# For each type, its forms. `{T}` is an expression of that type, `{N}` any number, and each `{X}` in
+# one form has the same type.
+ANY_TYPE = ["CASE WHEN {BOOLEAN} THEN {T} ELSE {T} END", "IF({BOOLEAN}, {T}, NULL)", "coalesce({T}, {T})"]
+NUMERIC = ["{T} + {T}", "{T} - {N}", "{T} * {N}", "{T} / {N}", "{T} % {T}", "-({T})", "abs({T})", "{N}"]
+NUMERIC += ["round({T}, 1)", "try_add({T}, {T})", "try_divide({T}, {N})", "{STRING}"]
+FORMS = {
+    **dict.fromkeys(NUMBERS, NUMERIC),
+    "INT": [*NUMERIC, "length({STRING})", "year({DATE})", "hash({X})", "pmod({T}, {T})", "{T} & {T}"],
+    "STRING": ["concat({T}, {T})", "substring({T}, {INT}, {TINYINT})", "upper({T})", "trim({T})", "{X}"],
+    "DATE": ["date_add({T}, CAST({TINYINT} AS INT))"],
+    "BOOLEAN": [
+        *["{X} = {X}", "{X} < {X}", "{X} <=> {X}", "{N} >= {N}", "{X} IS NULL", "{X} IN ({L}, {L})"],
+        *["{T} AND {T}", "{T} OR {T}", "NOT {T}", "{STRING} LIKE '%t%y%'"],
+    ],
+}
+JOINS = ["JOIN", "JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN", "SEMI JOIN", "ANTI JOIN"]
+FRAMES = ["", "RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING"]
+TABLES = ["g0", "g1", "g2"]
+
+
+class Generator:
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.pick = self.random.choice
+
+    def literal(self, kind):
+        return f"CAST({self.pick([*VALUES[kind], 'NULL'])} AS {kind})"
+
+    def table(self, rows):
+        """A query for rows with a column of each type, `c0` and on."""
+        lines = [f"({', '.join(map(self.literal, TYPES))})" for _ in range(rows)]
+        names = ", ".join(f"c{number}" for number in range(len(TYPES)))
+        return f"SELECT * FROM VALUES {', '.join(lines)} AS v({names})"
+
+    def column(self, kind, aliases):
+        return f"{self.pick(aliases)}.c{TYPES.index(kind)}"
+
+    def expression(self, kind, aliases, depth=2):
+        if depth == 0 or self.random.random() < 0.25:
+            return self.literal(kind) if self.random.random() < 0.15 else self.column(kind, aliases)
+        shared = self.pick(TYPES)
+        head, *parts = self.pick(FORMS[kind] * 2 + ANY_TYPE).split("{")
+        for slot, text in (part.split("}") for part in parts):
+            inner = {"T": kind, "X": shared, "N": self.pick(NUMBERS)}.get(slot, slot)
+            head += self.literal(shared) if slot == "L" else self.expression(inner, aliases, depth - 1)
+            head += text
+        return f"CAST({head} AS {kind})"
+
+    def source(self):
+        """A FROM clause, and the aliases whose columns it gives."""
+        text, aliases = f"{self.pick(TABLES)} a", ["a"]
+        for alias in "bc"[: self.pick([0, 0, 1, 1, 2])]:
+            join, kinds = self.pick(JOINS), self.random.sample(TYPES[:-1], self.pick([1, 1, 2]))
+            equal = self.pick(["=", "=", "<=>"])
+            terms = [f"{self.column(k, aliases)} {equal} {self.column(k, [alias])}" for k in kinds]
+            if self.random.random() < 0.3:
+                terms.append(self.expression("BOOLEAN", [*aliases, alias], 1))
+            text += f" {join} {self.pick(TABLES)} {alias} ON {' AND '.join(terms)}"
+            aliases += [] if join[:4] in ("SEMI", "ANTI") else [alias]
+        if self.random.random() < 0.5:
+            text += f" WHERE {self.expression('BOOLEAN', aliases)}"
+        return text, aliases
+
+    def aggregate(self, aliases):
+        # A sum of doubles, and which of two zeros is least, depend on the order of rows.
+        exact = self.expression(self.pick(["TINYINT", "INT", "DECIMAL(7,2)"]), aliases, 1)
+        ordered = self.expression(self.pick([kind for kind in TYPES if kind != "DOUBLE"]), aliases, 1)
+        return self.pick([f"sum({exact})", f"avg({exact})", f"max({ordered})", f"count({ordered})"])
+
+    def query(self):
+        source, aliases = self.source()
+        values = [self.expression(self.pick(TYPES), aliases) for _ in range(3)]
+        keys = [self.column(kind, aliases) for kind in self.random.sample(TYPES, 2)]
+        order = f"{keys[1]} {self.pick(['', 'DESC', 'NULLS LAST'])}"
+        match self.pick(["project", "project", "group", "window", "top"]):
+            case "group":
+                measures = [self.aggregate(aliases), self.aggregate(aliases)]
+                measures.append(self.pick(["count(*)", f"count(DISTINCT {values[0]})"]))
+                grouping = ", ".join(keys) + self.pick(["", " WITH ROLLUP"])
+                return f"SELECT {', '.join(keys + measures)} FROM {source} GROUP BY {grouping}"
+            case "window":
+                window = f"PARTITION BY {keys[0]} ORDER BY {order}"
+                running = f"{self.aggregate(aliases)} OVER ({window} {self.pick(FRAMES)})"
+                return f"SELECT {values[0]}, rank() OVER ({window}), {running} FROM {source}"
+            case "top":
+                strings = [f"CAST({value} AS STRING)" for value in values[:2]]
+                return f"SELECT {', '.join(strings)} FROM {source} ORDER BY 1 DESC, 2 LIMIT 20"
+        return f"SELECT {', '.join(values)} FROM {source}"
