@@ -6,7 +6,8 @@ SCALA_4.1 := 2.13
 PYSPARK_3.5 := 3.5.5
 PYSPARK_4.1 := 4.1.4
 
-MVN := mvn --batch-mode --quiet
+# The Spark lines share a module, so their builds take turns.
+MVN := flock pom.xml mvn --batch-mode --quiet
 PLATFORM := $(shell uname -s)-$(subst x86_64,amd64,$(shell uname -m))
 LIBRARY := build/native/dev/ferro/$(PLATFORM)/libferro.so
 RUST_SOURCES := Cargo.toml $(wildcard Cargo.lock) $(shell find native-engine substrait-protos -type f)

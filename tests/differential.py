@@ -13,7 +13,10 @@ SHARED = Path(__file__).parents[2] / "shared"
 PLAIN_SPARK = {"spark.ferro.runtime": "default"}
 
 # Makes tiny tables look too large to broadcast, and large enough for every rewrite.
-LARGE_TABLES = {"spark.sql.sources.fileCompressionFactor": "1e5", "spark.ferro.rewrites.minSize": "0"}
+LARGE_TABLES = {
+    "spark.sql.sources.fileCompressionFactor": "1e5",
+    "spark.ferro.rewrites.minSize": "0",
+}
 
 # Settings that must not change an answer. Ferro runs each query under all of them.
 PROFILES = {

@@ -18,16 +18,49 @@ NUMBERS = TYPES[:6]
 
 # For each type, its forms. `{T}` is an expression of that type, `{N}` any number, and each `{X}` in
 # one form has the same type.
-ANY_TYPE = ["CASE WHEN {BOOLEAN} THEN {T} ELSE {T} END", "IF({BOOLEAN}, {T}, NULL)", "coalesce({T}, {T})"]
-NUMERIC = ["{T} + {T}", "{T} - {N}", "{T} * {N}", "{T} / {N}", "{T} % {T}", "-({T})", "abs({T})", "{N}"]
+ANY_TYPE = [
+    "CASE WHEN {BOOLEAN} THEN {T} ELSE {T} END",
+    "IF({BOOLEAN}, {T}, NULL)",
+    "coalesce({T}, {T})",
+]
+NUMERIC = [
+    "{T} + {T}",
+    "{T} - {N}",
+    "{T} * {N}",
+    "{T} / {N}",
+    "{T} % {T}",
+    "-({T})",
+    "abs({T})",
+    "{N}",
+]
 NUMERIC += ["round({T}, 1)", "try_add({T}, {T})", "try_divide({T}, {N})", "{STRING}"]
 FORMS = {
     **dict.fromkeys(NUMBERS, NUMERIC),
-    "INT": [*NUMERIC, "length({STRING})", "year({DATE})", "hash({X})", "pmod({T}, {T})", "{T} & {T}"],
-    "STRING": ["concat({T}, {T})", "substring({T}, {INT}, {TINYINT})", "upper({T})", "trim({T})", "{X}"],
+    "INT": [
+        *NUMERIC,
+        "length({STRING})",
+        "year({DATE})",
+        "hash({X})",
+        "pmod({T}, {T})",
+        "{T} & {T}",
+    ],
+    "STRING": [
+        "concat({T}, {T})",
+        "substring({T}, {INT}, {TINYINT})",
+        "upper({T})",
+        "trim({T})",
+        "{X}",
+    ],
     "DATE": ["date_add({T}, CAST({TINYINT} AS INT))"],
     "BOOLEAN": [
-        *["{X} = {X}", "{X} < {X}", "{X} <=> {X}", "{N} >= {N}", "{X} IS NULL", "{X} IN ({L}, {L})"],
+        *[
+            "{X} = {X}",
+            "{X} < {X}",
+            "{X} <=> {X}",
+            "{N} >= {N}",
+            "{X} IS NULL",
+            "{X} IN ({L}, {L})",
+        ],
         *["{T} AND {T}", "{T} OR {T}", "NOT {T}", "{STRING} LIKE '%t%y%'"],
     ],
 }
@@ -60,7 +93,9 @@ class Generator:
         head, *parts = self.pick(FORMS[kind] * 2 + ANY_TYPE).split("{")
         for slot, text in (part.split("}") for part in parts):
             inner = {"T": kind, "X": shared, "N": self.pick(NUMBERS)}.get(slot, slot)
-            head += self.literal(shared) if slot == "L" else self.expression(inner, aliases, depth - 1)
+            head += (
+                self.literal(shared) if slot == "L" else self.expression(inner, aliases, depth - 1)
+            )
             head += text
         return f"CAST({head} AS {kind})"
 
@@ -82,7 +117,9 @@ class Generator:
     def aggregate(self, aliases):
         # A sum of doubles, and which of two zeros is least, depend on the order of rows.
         exact = self.expression(self.pick(["TINYINT", "INT", "DECIMAL(7,2)"]), aliases, 1)
-        ordered = self.expression(self.pick([kind for kind in TYPES if kind != "DOUBLE"]), aliases, 1)
+        ordered = self.expression(
+            self.pick([kind for kind in TYPES if kind != "DOUBLE"]), aliases, 1
+        )
         return self.pick([f"sum({exact})", f"avg({exact})", f"max({ordered})", f"count({ordered})"])
 
     def query(self):

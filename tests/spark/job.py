@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 
 from pyspark.sql import SparkSession
 
@@ -20,5 +21,17 @@ report = {
     "plan": query._jdf.queryExecution().executedPlan().toString(),
     "own extensions": spark._jvm.System.getProperty("own.extensions"),
 }
+
+# A bit that flips in a shuffle file must be noticed, and its map task run again.
+if spark.sparkContext.master == "local[2]":
+    shuffled = spark.table("numbers").repartition(3).rdd
+    expected = sorted(shuffled.collect())
+    disk = spark._jvm.org.apache.spark.SparkEnv.get().blockManager().diskBlockManager()
+    paths = [Path(p) for p in disk.getAllFiles().mkString("\n").split("\n") if p.endswith(".data")]
+    victim = max(paths, key=lambda path: [int(part) for part in path.stem.split("_")[1:]])
+    content = victim.read_bytes()
+    victim.write_bytes(content[:100] + bytes([content[100] ^ 1]) + content[101:])
+    assert sorted(shuffled.collect()) == expected
+
 print(json.dumps(report))
 spark.stop()

@@ -7,7 +7,7 @@ TABLES = {
     "sales": (40_000, "id % 500 AS item, IF(id % 97 = 0, NULL, id % 400) AS day, id AS ticket"),
     "stock": (60_000, "id % 500 AS item, id div 500 AS day, id % 7 AS amount"),
     "days": (400, "id AS day, id div 10 AS week, CAST(id AS STRING) AS label"),
-    "many": (1_000_000, "id"),
+    "many": (1_000_000, "id, IF(id = 0, 'rare', 'common') AS kind"),
     "returns": (30_000, "IF(id % 50 = 0, NULL, id) AS ticket, id % 1000 AS reason"),
 }
 
@@ -69,7 +69,7 @@ def test_the_side_that_a_join_keeps_is_never_filtered(spark):
 
 
 def test_a_wrong_estimate_leads_to_a_shuffle_not_a_broadcast(spark):
-    nearly_all = "(SELECT * FROM many WHERE CAST(id AS STRING) LIKE '%_%')"
+    nearly_all = "(SELECT * FROM many WHERE kind = 'common')"
     result = outcome(spark, f"SELECT count(*) FROM many JOIN {nearly_all} USING (id)")
     final, initial = result.plan.split("== Initial Plan ==")
     assert "FerroPendingJoin" in initial
@@ -78,4 +78,7 @@ def test_a_wrong_estimate_leads_to_a_shuffle_not_a_broadcast(spark):
 
 def test_a_users_own_broadcast_limit_holds(spark):
     query = f"SELECT s.* FROM sales s JOIN {FEW_RETURNS} r USING (ticket)"
-    assert "Broadcast" not in outcome(spark, query, {"spark.sql.autoBroadcastJoinThreshold": "-1"}).plan
+    assert (
+        "Broadcast"
+        not in outcome(spark, query, {"spark.sql.autoBroadcastJoinThreshold": "-1"}).plan
+    )

@@ -35,6 +35,14 @@ def test_a_wrong_value_names_the_valid_ones(spark, switch):
         spark.conf.set(switch, "fast")
 
 
+def test_show_prints_what_spark_prints(spark, folder):
+    columns = "id, id / 7, id / 1e9BD, nullif(id, 2) > 1, date_add(DATE'2020-01-01', int(id)), text"
+    query = f"SELECT {columns} FROM t ORDER BY id"
+    with settings(spark, PLAIN_SPARK):
+        expected = spark.sql(query)._jdf.showString(5, 20, False)
+    assert spark.sql(query)._jdf.showString(5, 20, False) == expected
+
+
 def test_the_configuration_page_is_current(spark):
     page = Path(__file__).parents[2] / "docs" / "configuration.md"
     assert spark._jvm.org.apache.spark.sql.ferro.FerroConf.reference() in page.read_text()
@@ -103,12 +111,14 @@ def test_each_operator_reports_rows_and_time(spark, folder):
     [
         "SELECT text FROM t ORDER BY text",
         "SELECT text, count(*) FROM t GROUP BY text",
+        "SELECT text, sum(id) OVER (PARTITION BY skewed ORDER BY id) FROM t",
         "SELECT /*+ MERGE(a) */ a.id, b.id FROM t a JOIN t b USING (text)",
     ],
 )
 def test_operators_spill_when_memory_is_refused(spark, folder, query):
     profile = {"tight": {"spark.ferro.memory.taskLimit": "200k"}}
-    [outcome] = compare(spark, query, "ORDER BY" in query, profile)
+    [outcome] = compare(spark, query, query.endswith("ORDER BY text"), profile)
+    assert outcome.error is None, outcome.message
     spilled = {node["name"] for node in outcome.nodes if node["metrics"].get("spillSize")}
     assert spilled - {"FerroExchange"}
     assert "FerroExchange" in spilled
@@ -135,6 +145,12 @@ def test_a_bad_file_gives_sparks_error(spark, folder, damage):
     [outcome] = compare(spark, "SELECT * FROM t", profiles=ADAPTIVE)
     assert outcome.error
     assert victim.name in outcome.message
+
+
+def test_a_subclass_of_the_parquet_format_stays_on_spark(spark, folder):
+    outcome = run(spark, lambda: spark.read.load(str(folder), "dev.ferro.testing.TableFormat"))
+    assert len(outcome.rows) == 20_000
+    assert "this is TableFormat" in outcome.fallbacks["Scan parquet"]
 
 
 def test_a_schema_that_differs_from_the_files(spark, folder):

@@ -63,7 +63,11 @@ def test_query(request, spark, tables, path, ansi):
     sql = path.read_text().strip().rstrip(";")
     enabled = (spark.version >= "4") == (ansi == "default")
     # At this scale every table would be broadcast.
-    conf = {"spark.sql.ansi.enabled": enabled, "spark.sql.sources.fileCompressionFactor": "50", "spark.ferro.rewrites.minSize": "200k"}
+    conf = {
+        "spark.sql.ansi.enabled": enabled,
+        "spark.sql.sources.fileCompressionFactor": "50",
+        "spark.ferro.rewrites.minSize": "200k",
+    }
     profiles = ["default", "no adaptive execution"][: 2 if request.config.option.full else 1]
     with settings(spark, conf):
         expected = run(spark, sql, PLAIN_SPARK)

@@ -53,6 +53,10 @@ SELECT CAST(x / 7 AS DECIMAL(9, 6)), CAST(id / 1000 + 0.0005D AS DECIMAL(4, 3)),
 -- declines
 SELECT CAST(d AS DECIMAL(10, 2)) FROM edges;
 
+SELECT CAST(id / 7 AS STRING), CAST(-x AS STRING), CAST(id * 1000.5D AS STRING) FROM facts;
+-- declines
+SELECT CAST(d AS STRING) FROM edges;
+
 -- Decimals.
 -- ansi
 SELECT n + n2, n - 1, n * n2, n * n2 * n2 * (1 - n), n / 3, n % 0.7, -n, abs(n), -CAST(n AS DECIMAL(30, 2)), round(n, 1), round(w, 3), round(n), CAST(n AS DECIMAL(7, 1)) FROM pairs;

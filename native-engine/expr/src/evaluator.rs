@@ -256,9 +256,12 @@ impl<'a> Evaluator<'a> {
         for (number, [condition, value]) in branches.iter().enumerate() {
             let truth = self.step(condition, &result.open)?;
             let chosen = truth.true_rows();
-            if !chosen.is_empty() {
-                result.fill(&chosen, &self.step(value, &result.open.narrow(&chosen))?);
+            if chosen.is_empty() {
+                continue;
+            } else if chosen.len() == rows.len {
+                return self.step(value, rows);
             }
+            result.fill(&chosen, &self.step(value, &result.open.narrow(&chosen))?);
             if chosen.len() == result.open.len {
                 return Ok(result.finish());
             }
@@ -270,7 +273,11 @@ impl<'a> Evaluator<'a> {
             let truth = truth.flatten();
             result.keep_open(&positions(truth.values::<i8>().iter().map(|&value| value == 0)));
         }
-        result.fill_open(&self.step(otherwise, &result.open)?);
+        let rest = self.step(otherwise, &result.open)?;
+        if result.open.len == rows.len {
+            return Ok(rest);
+        }
+        result.fill_open(&rest);
         Ok(result.finish())
     }
 

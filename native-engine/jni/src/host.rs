@@ -47,6 +47,10 @@ impl JvmHost {
         checked(&mut env, |_| framed)?
     }
 
+    fn call_for_id(&self, method: &str, signature: &str, arguments: &[JValue]) -> Result<u32> {
+        self.with(|env, host| Ok(env.call_method(host, method, signature, arguments)?.i()? as u32))
+    }
+
     fn call_for_bytes(&self, method: &str, id: u32) -> Result<Option<Vec<u8>>> {
         self.with(|env, host| {
             let array = env.call_method(host, method, "(I)[B", &[int(id)])?.l()?;
@@ -127,10 +131,11 @@ impl Host for JvmHost {
     }
 
     fn read_split(&self, scan: InputId, split: usize) -> Result<InputId> {
-        self.with(|env, host| {
-            Ok(env.call_method(host, "readSplit", "(II)I", &[int(scan), int(split as u32)])?.i()?
-                as u32)
-        })
+        self.call_for_id("readSplit", "(II)I", &[int(scan), int(split as u32)])
+    }
+
+    fn run_operator(&self, operator: u32, rows: InputId) -> Result<InputId> {
+        self.call_for_id("runOperator", "(II)I", &[int(operator), int(rows)])
     }
 
     fn reserve(&self, bytes: usize) -> Result<bool> {
@@ -147,7 +152,7 @@ impl Host for JvmHost {
     }
 
     fn create_spill(&self) -> Result<SpillId> {
-        self.with(|env, host| Ok(env.call_method(host, "createSpill", "()I", &[])?.i()? as u32))
+        self.call_for_id("createSpill", "()I", &[])
     }
 
     fn write_spill(&self, spill: SpillId, chunk: &[u8]) -> Result<()> {
@@ -158,9 +163,7 @@ impl Host for JvmHost {
     }
 
     fn read_spill(&self, spill: SpillId) -> Result<InputId> {
-        self.with(|env, host| {
-            Ok(env.call_method(host, "readSpill", "(I)I", &[int(spill)])?.i()? as u32)
-        })
+        self.call_for_id("readSpill", "(I)I", &[int(spill)])
     }
 
     /// As for `release`.

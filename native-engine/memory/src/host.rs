@@ -35,6 +35,9 @@ pub trait Host {
     /// Opens a split with Spark's own reader, as an input of rows.
     fn read_split(&self, scan: InputId, split: usize) -> Result<InputId>;
 
+    /// Runs one of Spark's operators over an input of rows, and opens its output as another.
+    fn run_operator(&self, operator: u32, rows: InputId) -> Result<InputId>;
+
     /// Asks for memory. All of it is granted, or none.
     fn reserve(&self, bytes: usize) -> Result<bool>;
 

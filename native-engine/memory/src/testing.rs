@@ -48,6 +48,10 @@ impl Host for TestHost {
         Err(Error::invalid("the test host has no reader of its own"))
     }
 
+    fn run_operator(&self, _: u32, _: InputId) -> Result<InputId> {
+        Err(Error::invalid("the test host has no operators of its own"))
+    }
+
     fn reserve(&self, bytes: usize) -> Result<bool> {
         let total = self.reserved.get() + bytes;
         let granted = self.memory_limit.is_none_or(|limit| total <= limit);

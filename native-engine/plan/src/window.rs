@@ -1,13 +1,14 @@
 use ferro_exec::window::{Bound, Frame, GroupLimit, Rank, Specification, Window, WindowFunction};
 use ferro_exec::{Node, aggregate};
 use ferro_expr::Expr;
-use ferro_vector::{DataType, Result};
+use ferro_vector::{DataType, Error, Result};
+use prost::Message;
 
 use crate::expression::{column, integer, mode, sort_keys};
-use crate::substrait::ConsistentPartitionWindowRel;
 use crate::substrait::consistent_partition_window_rel::WindowRelFunction;
 use crate::substrait::expression::window_function::{self, BoundsType, bound};
-use crate::{Decoder, proto, required, types, unsupported};
+use crate::substrait::{ConsistentPartitionWindowRel, Type};
+use crate::{Decoder, Kind, enhancement, proto, required, types, unsupported};
 
 impl Decoder<'_> {
     pub fn window(&self, window: &ConsistentPartitionWindowRel) -> Result<Node> {
@@ -19,7 +20,22 @@ impl Decoder<'_> {
         let functions =
             window.window_functions.iter().map(|f| self.window_function(f, &input.types));
         let functions = functions.collect::<Result<_>>()?;
-        Ok(Window::node(input, specification, functions))
+        let Kind::Window(spark) = enhancement(&window.advanced_extension)? else {
+            return unsupported("window");
+        };
+        let results = spark
+            .result_types
+            .iter()
+            .map(|bytes| types::data_type(&Type::decode(&bytes[..]).map_err(Error::invalid)?));
+        let spark_results = results.collect::<Result<_>>()?;
+        Ok(Window {
+            input,
+            specification,
+            functions,
+            spark_operator: spark.operator,
+            spark_results,
+        }
+        .node())
     }
 
     fn window_function(

@@ -6,7 +6,11 @@ pub type Indices = ScalarBuffer<u32>;
 
 #[inline]
 pub fn gather<T: Copy>(values: &[T], indices: &[u32]) -> Vec<T> {
-    indices.iter().map(|&index| values[index as usize]).collect()
+    // One check that vectorises is quicker than one for each value.
+    let greatest = indices.iter().fold(0, |greatest, &index| index.max(greatest));
+    assert!(indices.is_empty() || (greatest as usize) < values.len());
+    // SAFETY: no index is greater than the one that was checked.
+    indices.iter().map(|&index| unsafe { *values.get_unchecked(index as usize) }).collect()
 }
 
 /// The positions of the items that are true, without a branch on any of them.

@@ -90,8 +90,8 @@ pub trait Fold: Send + Sync {
 
     fn merge(&self, state: &mut Self::State, later: &Self::State);
 
-    /// Whether merging the states of two runs of rows gives exactly the state of both in turn.
-    fn is_associative(&self) -> bool {
+    /// Whether merging the states of two runs of these rows gives exactly the state of both in turn.
+    fn is_associative(&self, _: &Array) -> bool {
         true
     }
 
@@ -131,15 +131,12 @@ impl<F: Fold> Function for F {
             true => self.update(state, value(row as usize)),
             false => self.update_null(state),
         };
+        let associative = self.is_associative(&input);
         let mut suffixes: Vec<F::State> = Vec::new();
         let (mut back, mut back_rows) = (self.initial(), 0..0);
         let states = frames.iter().map(|frame| {
             if frame.start > back_rows.start {
-                let split = if self.is_associative() {
-                    back_rows.end.max(frame.start)
-                } else {
-                    frame.start
-                };
+                let split = if associative { back_rows.end.max(frame.start) } else { frame.start };
                 suffixes.clear();
                 for row in (frame.start..split).rev() {
                     let mut state = self.initial();

@@ -5,20 +5,25 @@ mod frame;
 mod functions;
 mod group_limit;
 
-use ferro_vector::{ArrayRef, Batch, BatchBuilder, DataType, Result};
+use ferro_io::{SpillFile, rows};
+use ferro_vector::{Array, ArrayRef, Batch, BatchBuilder, DataType, Result, Vector};
 
-use crate::node::{flat_map, from_fn};
+use crate::node::{consume, flat_map, from_fn, holding};
 use crate::ordering::{SortKey, mark_changes};
 use crate::{Context, KeyFilter, Node, Operator, Stream};
 pub use frame::{Bound, Frame};
 pub use functions::{Rank, WindowFunction};
 pub use group_limit::GroupLimit;
 
-/// Gives the input's columns, then each function's: for an aggregate, those of its buffer.
+/// Gives the input's columns, then each function's (for an aggregate, those of its buffer), then
+/// Spark's results, and last whether it is those that count.
 pub struct Window {
-    input: Node,
-    specification: Specification,
-    functions: Vec<WindowFunction>,
+    pub input: Node,
+    pub specification: Specification,
+    pub functions: Vec<WindowFunction>,
+    /// Spark's own window operator, for a partition that exceeds memory.
+    pub spark_operator: u32,
+    pub spark_results: Vec<DataType>,
 }
 
 pub struct Specification {
@@ -26,7 +31,8 @@ pub struct Specification {
     pub order: Vec<SortKey>,
 }
 
-/// Rows of whole partitions.
+/// Sorted rows.
+#[derive(Default)]
 pub(crate) struct Partitions {
     batch: Batch,
     /// For each row, whether a partition starts there, and whether a group of peers does.
@@ -35,51 +41,119 @@ pub(crate) struct Partitions {
 }
 
 impl Window {
-    pub fn node(input: Node, specification: Specification, functions: Vec<WindowFunction>) -> Node {
-        let added = functions.iter().flat_map(|function| function.types(&input.types));
-        let types: Vec<DataType> = input.types.iter().copied().chain(added).collect();
-        Node::new(Self { input, specification, functions }, types)
+    pub fn node(self) -> Node {
+        let types = [
+            &self.input.types[..],
+            &self.function_types(),
+            &self.spark_results,
+            &[DataType::Boolean],
+        ]
+        .concat();
+        Node::new(self, types)
+    }
+
+    fn function_types(&self) -> Vec<DataType> {
+        self.functions.iter().flat_map(|function| function.types(&self.input.types)).collect()
+    }
+
+    fn evaluate<'a>(&'a self, cx: Context<'a>, partitions: Partitions) -> Result<Stream<'a>> {
+        let mut output = partitions.batch.clone();
+        for function in &self.functions {
+            cx.poll()?;
+            output.columns.extend(function.evaluate(&partitions, &self.specification)?);
+        }
+        output
+            .columns
+            .extend(nulls(&self.spark_results, output.len).chain([flag(false, output.len)]));
+        Ok(Box::new(output.chunks(2 * cx.batch_size).map(Ok)))
+    }
+
+    /// Spark's frames work on a partition that lies on disk.
+    fn hand_over<'a>(&'a self, cx: Context<'a>, mut file: SpillFile<'a>) -> Result<Stream<'a>> {
+        let results = cx.host.run_operator(self.spark_operator, file.open()?)?;
+        let types = [&self.input.types[..], &self.spark_results].concat();
+        let (width, unused) = (self.input.types.len(), self.function_types());
+        let batches = from_fn(move || {
+            let Some(chunk) = cx.host.read(results)? else { return Ok(None) };
+            let mut batch = rows::decode(&chunk, &types);
+            batch.columns.splice(width..width, nulls(&unused, batch.len));
+            batch.columns.push(flag(true, batch.len));
+            Ok(Some(batch))
+        });
+        Ok(holding(file, batches))
     }
 }
 
+fn nulls(types: &[DataType], len: usize) -> impl Iterator<Item = Vector> {
+    types.iter().map(move |&data_type| Vector::null(data_type, len))
+}
+
+fn flag(value: bool, len: usize) -> Vector {
+    Vector::constant(Array::booleans([value].into_iter()).into(), len)
+}
+
+/// What the functions need for each row, besides the row.
+const BYTES_PER_ROW: usize = 64;
+
 impl Operator for Window {
     fn open<'a>(&'a self, cx: Context<'a>, _: Vec<KeyFilter>) -> Result<Stream<'a>> {
-        let mut input = self.input.consume(cx);
-        let mut reservation = cx.reservation();
         let mut boundaries = Boundaries::new(&self.specification);
-        let mut rows = BatchBuilder::new(&self.input.types);
-        let (mut starts_partition, mut starts_peers) = (Vec::new(), Vec::new());
-        let gathered = from_fn(move || {
-            let mut rest = None;
-            while rest.is_none()
-                && let Some(batch) = input.next().transpose()?
-            {
-                let (partitions, peers) = boundaries.next(&batch);
-                let last_start = partitions.iter().rposition(|&starts| starts);
-                let cut = last_start.filter(|row| rows.len + row > 0);
-                rows.append(&batch.slice(0, cut.unwrap_or(batch.len)));
-                rest = cut.map(|cut| batch.slice(cut, batch.len - cut));
-                starts_partition.extend(partitions);
-                starts_peers.extend(peers);
-                // A partition cannot be spilled, so it is held even where the host refuses.
-                reservation.try_hold(rows.size())?;
+        let mut input = self.input.consume(cx).map(move |batch| Ok(boundaries.mark(batch?)));
+        let mut reservation = cx.reservation();
+        let mut unused: Option<Partitions> = None;
+        let rounds = from_fn(move || {
+            let mut rows = BatchBuilder::new(&self.input.types);
+            let mut gathered = Partitions::default();
+            let mut spilled: Option<SpillFile> = None;
+            while unused.is_none() || rows.len == 0 && spilled.is_none() {
+                let Some(mut next) = unused.take().map(Ok).or_else(|| input.next()).transpose()?
+                else {
+                    break;
+                };
+                let mut starts = next.starts_partition.iter();
+                let cut = match spilled {
+                    Some(_) => starts.position(|&starts| starts),
+                    None => starts.rposition(|&starts| starts).filter(|row| rows.len + row > 0),
+                };
+                unused = cut.map(|cut| next.split_off(cut));
+                if let Some(file) = &mut spilled {
+                    file.write_chunk(&rows::encode(&next.batch))?;
+                    continue;
+                }
+                rows.append(&next.batch);
+                gathered.starts_partition.extend(next.starts_partition);
+                gathered.starts_peers.extend(next.starts_peers);
+                if !reservation.try_hold(rows.size() + BYTES_PER_ROW * rows.len)?
+                    && unused.is_none()
+                {
+                    let file = spilled.insert(cx.spill_file()?);
+                    for part in consume(Box::new(rows.finish().chunks(cx.batch_size).map(Ok))) {
+                        file.write_chunk(&rows::encode(&part?))?;
+                    }
+                    gathered = Partitions::default();
+                    reservation.free();
+                }
             }
-            let batch = rows.finish();
-            rest.inspect(|rest| rows.append(rest));
-            Ok((batch.len > 0).then(|| Partitions {
-                starts_partition: starts_partition.drain(..batch.len).collect(),
-                starts_peers: starts_peers.drain(..batch.len).collect(),
-                batch,
-            }))
+            gathered.batch = rows.finish();
+            match spilled {
+                Some(file) => self.hand_over(cx, file).map(Some),
+                None if gathered.batch.len > 0 => self.evaluate(cx, gathered).map(Some),
+                None => Ok(None),
+            }
         });
-        Ok(flat_map(gathered, move |partitions| {
-            let mut output = partitions.batch.clone();
-            for function in &self.functions {
-                cx.poll()?;
-                output.columns.extend(function.evaluate(&partitions, &self.specification)?);
-            }
-            Ok(output.chunks(2 * cx.batch_size).map(Ok))
-        }))
+        Ok(flat_map(rounds, Ok))
+    }
+}
+
+impl Partitions {
+    fn split_off(&mut self, row: usize) -> Self {
+        let rest = self.batch.slice(row, self.batch.len - row);
+        self.batch = self.batch.slice(0, row);
+        Self {
+            batch: rest,
+            starts_partition: self.starts_partition.split_off(row),
+            starts_peers: self.starts_peers.split_off(row),
+        }
     }
 }
 
@@ -95,7 +169,7 @@ impl<'a> Boundaries<'a> {
         Self { specification, previous: None }
     }
 
-    fn next(&mut self, batch: &Batch) -> (Vec<bool>, Vec<bool>) {
+    fn mark(&mut self, batch: Batch) -> Partitions {
         let Specification { partition, order } = self.specification;
         let columns = partition.iter().chain(order.iter().map(|key| &key.column));
         let arrays: Vec<_> = columns.map(|&column| batch.columns[column].flatten()).collect();
@@ -112,9 +186,10 @@ impl<'a> Boundaries<'a> {
             }
             changed.clone()
         };
-        let flags = (mark(0..partition.len()), mark(partition.len()..arrays.len()));
+        let (starts_partition, starts_peers) =
+            (mark(0..partition.len()), mark(partition.len()..arrays.len()));
         self.previous = Some(arrays);
-        flags
+        Partitions { batch, starts_partition, starts_peers }
     }
 }
 

@@ -28,7 +28,7 @@ fn cast(from: DataType, to: DataType, mode: Mode) -> Option<Kernel> {
             Kernel::on_first(move |a| Ok(a.clone().with_type(to)))
         }
         (String, _) => parse(to)?.raising_if(true),
-        (_, String) => print(from)?,
+        (_, String) => print(from, mode)?,
         (Decimal { .. }, Decimal { .. }) => rescale(from, to, mode.missing())?,
         (Decimal { scale, .. }, _) => from_decimal(from, scale.into(), to)?,
         (Float | Double, _) => with_float!(from, A => match to {
@@ -112,7 +112,7 @@ fn parse(to: DataType) -> Option<Kernel> {
     })
 }
 
-fn print(from: DataType) -> Option<Kernel> {
+fn print(from: DataType, mode: Mode) -> Option<Kernel> {
     Some(match from {
         Boolean => Kernel::to_bytes(String, |a, row, out| {
             write!(out, "{}", a[0].values::<i8>()[row] == 1).ok()
@@ -121,8 +121,14 @@ fn print(from: DataType) -> Option<Kernel> {
             let date = NaiveDate::from_epoch_days(a[0].values()[row])?;
             (0..=9999).contains(&date.year()).then(|| write!(out, "{date}").ok())?
         }),
-        // With more places, whether a small value has an exponent depends on the mode.
-        Decimal { scale: scale @ 0..=6, .. } => {
+        // Outside this range Java uses an exponent, and its versions differ in their digits.
+        Double => Kernel::to_bytes(String, |a, row, out| {
+            let value = a[0].values::<f64>()[row];
+            (value == 0.0 || (1e-3..1e7).contains(&value.abs()))
+                .then(|| write!(out, "{value:?}").ok())?
+        }),
+        // With more places, a small value has an exponent in the other modes.
+        Decimal { scale, .. } if scale <= 6 || mode == Mode::Ansi => {
             let (places, unit) = (scale as usize, power(scale.into()));
             with_unscaled!(from, A => Kernel::to_bytes(String, move |a, row, out| {
                 let value = a[0].values::<A>()[row] as i128;

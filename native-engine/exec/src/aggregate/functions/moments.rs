@@ -45,7 +45,7 @@ impl<const N: usize> Fold for Moments<N> {
         state.copy_from_slice(&[a + b, a_mean + step * b, m2, m3, m4][..N]);
     }
 
-    fn is_associative(&self) -> bool {
+    fn is_associative(&self, _: &Array) -> bool {
         false
     }
 

@@ -67,8 +67,9 @@ impl Fold for LongSum {
     }
 
     /// Whether a sum overflows on the way depends on the order of its terms.
-    fn is_associative(&self) -> bool {
-        !self.checked
+    fn is_associative(&self, terms: &Array) -> bool {
+        let sizes = terms.values::<i64>().iter().map(|term| u128::from(term.unsigned_abs()));
+        !self.checked || sizes.sum::<u128>() <= i64::MAX as u128
     }
 
     fn may_raise(&self) -> bool {
@@ -113,8 +114,11 @@ impl Fold for DoubleSum {
         }
     }
 
-    fn is_associative(&self) -> bool {
-        false
+    /// Whole numbers add up exactly while their sum has room in a double.
+    fn is_associative(&self, terms: &Array) -> bool {
+        let terms = terms.values::<f64>().iter();
+        terms.clone().all(|term| term.fract() == 0.0)
+            && terms.map(|term| term.abs()).sum::<f64>() < (1u64 << 53) as f64
     }
 
     fn read<'a>(&'a self, buffers: &'a [ArrayRef]) -> impl Fn(usize) -> Self::State + 'a {

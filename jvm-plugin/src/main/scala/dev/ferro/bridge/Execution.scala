@@ -57,7 +57,9 @@ private final class Execution(plan: NativePlan, inputs: Bindings, task: Option[T
         slot.role match {
           case MetricSlot.Scan =>
             Tasks.countInput(task, count(MetricSlot.Rows), count(MetricSlot.Bytes))
-          case MetricSlot.ShuffleWrite => Tasks.countShuffled(task, count(MetricSlot.Rows))
+          case MetricSlot.ShuffleWrite =>
+            Tasks.countShuffled(task, count(MetricSlot.Rows))
+            slot.metrics.get(MetricSlot.RecordsWritten).foreach(_.add(count(MetricSlot.Rows)))
           case MetricSlot.Operator =>
         }
       }

@@ -13,7 +13,7 @@ private final class Host(plan: NativePlan, bindings: Bindings, task: Option[Task
   private val inputs = mutable.Map.empty[Int, Input] ++= bindings
   private val evaluators = mutable.Map.empty[Int, JvmExpression#Evaluator]
   private val spills = mutable.Map.empty[Int, SpillFile]
-  private val memory = task.map(new NativeMemory(_, plan.memoryLimit))
+  private val memory = task.map(new NativeMemory(_, plan.memoryLimit, plan.besideSpark))
   private var failures = Array.empty[Throwable]
 
   /** The plan's own inputs count up from zero, so those made here count down. */
@@ -66,6 +66,9 @@ private final class Host(plan: NativePlan, bindings: Bindings, task: Option[Task
     scan(id).read(split, offset, into)
 
   def readSplit(id: Int, split: Int): Int = add(scan(id).readWithSpark(split))
+
+  def runOperator(operator: Int, rows: Int): Int =
+    add(plan.operators(operator)(inputs(rows).asInstanceOf[Chunks]))
 
   def reserve(bytes: Long): Boolean = memory.forall(_.reserve(bytes))
 

@@ -11,9 +11,11 @@ final class NativePlan(
     val id: Long,
     val bytes: Array[Byte],
     val expressions: Array[JvmExpression],
+    val operators: Array[JvmOperator],
     val broadcasts: Map[Int, Broadcast[Array[Array[Byte]]]],
     val slots: Array[MetricSlot],
-    val memoryLimit: Long)
+    val memoryLimit: Long,
+    val besideSpark: Boolean)
     extends Serializable {
 
   /** Chunks of output, each with its partition. Outside a task, they must be read to the end. */
@@ -49,4 +51,5 @@ object MetricSlot {
 
   /** Counted on the JVM's side. */
   val JvmRows = "jvmRows"
+  val RecordsWritten = "shuffleRecordsWritten"
 }

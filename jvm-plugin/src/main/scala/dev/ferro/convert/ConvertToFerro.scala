@@ -63,6 +63,11 @@ final class ConvertToFerro(session: SparkSession) extends Rule[SparkPlan] {
   }
 
   private def surroundings(plan: SparkPlan, children: Seq[SparkPlan]): Option[String] = plan match {
+    case _
+        if children.exists(depth(_) >= MaxDepth) && Seq(
+          classOf[Exchange],
+          classOf[ShuffledHashJoinExec]).forall(!_.isInstance(plan)) =>
+      Some(s"more than $MaxDepth operators in a row would run natively")
     case _: FilterExec | _: ProjectExec | _: UnionExec | _: CoalesceExec | _: LimitExec |
         _: TakeOrderedAndProjectExec if !children.exists(NativeSource.isNative) =>
       Some("its input comes from Spark, and it does too little to pay for a conversion")
@@ -71,6 +76,15 @@ final class ConvertToFerro(session: SparkSession) extends Rule[SparkPlan] {
       Some("its broadcast was made by Spark")
     case _: SortMergeJoinExec => Some("it was planned while Ferro was off")
     case _ => None
+  }
+
+  /** The most native operators, one above another, that a task would run for a plan. */
+  private def depth(plan: SparkPlan): Int = plan match {
+    case _: Exchange => 0
+    case _ =>
+      (if (plan.isInstanceOf[FerroOperator]) 1 else 0) + plan.children
+        .map(depth)
+        .foldLeft(0)(_ max _)
   }
 
   private def replace(plan: SparkPlan, converted: Seq[SparkPlan]): SparkPlan = {
@@ -144,6 +158,9 @@ object ConvertToFerro {
 
   /** On an operator that stays on Spark, why it does. */
   val FallbackReason: TreeNodeTag[String] = TreeNodeTag("ferro.fallbackReason")
+
+  /** Keeps the engine's recursion well within a thread's stack. */
+  private val MaxDepth = 80
 
   private val RestoresOrder = TreeNodeTag[Unit]("ferro.restoresOrder")
 }

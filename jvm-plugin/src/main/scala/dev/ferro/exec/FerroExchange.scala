@@ -8,13 +8,17 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.sql.catalyst.plans.logical.Statistics
-import org.apache.spark.sql.catalyst.plans.physical.{Partitioning, RangePartitioning, SinglePartition}
+import org.apache.spark.sql.catalyst.plans.physical.{
+  Partitioning,
+  RangePartitioning,
+  SinglePartition
+}
 import org.apache.spark.sql.execution.{ExpandExec, ShufflePartitionSpec, SparkPlan}
 import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec
 import org.apache.spark.sql.execution.exchange.{ENSURE_REQUIREMENTS, ShuffleOrigin}
-import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.ferro.{FrameShuffle, MapStage}
+import org.apache.spark.sql.internal.SQLConf
 
 /** A shuffle of the engine's frames. Rows go to the partitions that Spark would send them to. */
 final case class FerroExchange(
@@ -34,8 +38,7 @@ final case class FerroExchange(
       case keys: Expression if !keys.deterministic => stage.newInput()
     }
     val input = index.foldLeft(NativeSource(child, stage))(_.bind(_)(Input.PartitionIndex(_)))
-    stage.within(index, metrics.get(JvmRows))(
-      Exchanges.shuffle(input, partitioning, this, metrics))
+    stage.within(index, metrics.get(JvmRows))(Exchanges.shuffle(input, partitioning, this, metrics))
   }
 
   /**
@@ -52,7 +55,8 @@ final case class FerroExchange(
     val small = conf.getConf(SQLConf.COALESCE_PARTITIONS_MIN_PARTITION_SIZE)
     outputPartitioning match {
       case _: RangePartitioning
-          if shuffleOrigin == ENSURE_REQUIREMENTS && conf.coalesceShufflePartitionsEnabled && bytes(child).exists(_ <= small) =>
+          if shuffleOrigin == ENSURE_REQUIREMENTS && conf.coalesceShufflePartitionsEnabled && bytes(
+            child).exists(_ <= small) =>
         SinglePartition
       case other => other
     }

@@ -88,7 +88,7 @@ final case class FerroOperator(spark: SparkPlan, withSubqueries: Seq[Expression]
 
   /** A limit runs only as many partitions as it needs. */
   override def executeCollect(): Array[InternalRow] = spark match {
-    case _: CollectLimitExec  =>
+    case _: CollectLimitExec =>
       val rows = spark.executeCollect()
       metrics(Rows).set(rows.length.toLong)
       val execution = sparkContext.getLocalProperty(SQLExecution.EXECUTION_ID_KEY)

@@ -6,8 +6,8 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.AttributeSet
 import org.apache.spark.sql.execution.SparkPlan
-import org.apache.spark.sql.ferro.Tasks
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
+import org.apache.spark.sql.ferro.Tasks
 
 /**
  * A node of Ferro's. To Spark each gives rows, so any operator can stand on any of them; between

@@ -146,7 +146,10 @@ final class HashJoinStrategy(session: SparkSession) extends SparkStrategy with J
     val context = session.sparkContext
     val userLimits =
       Seq(SQLConf.AUTO_BROADCASTJOIN_THRESHOLD, SQLConf.ADAPTIVE_AUTO_BROADCASTJOIN_THRESHOLD)
-    if (large.bytes < FerroConf.largeInputBytes(settings) || userLimits.exists(limit => settings.contains(limit.key)))
+    if (
+      large.bytes < FerroConf.largeInputBytes(settings) || userLimits.exists(limit =>
+        settings.contains(limit.key))
+    )
       None
     else {
       val conf = context.getConf
@@ -157,7 +160,11 @@ final class HashJoinStrategy(session: SparkSession) extends SparkStrategy with J
         .filter(_ > 0)
         .getOrElse(driver)
       val executors = (context.statusTracker.getExecutorInfos.length - 1).max(1)
-      Some((driver.min(executor) / 16).min(results.min(NativeMemory.budget(conf)) / 4).toDouble.min(large.bytes / (executors + 2)))
+      Some(
+        (driver.min(executor) / 16)
+          .min(results.min(NativeMemory.budget(conf)) / 4)
+          .toDouble
+          .min(large.bytes / (executors + 2)))
     }
   }
 }
@@ -166,7 +173,6 @@ object HashJoinStrategy {
 
   /** On a join that may build either side, the one that is estimated to be smaller. */
   val SmallerSide: TreeNodeTag[BuildSide] = TreeNodeTag("ferro.smallerSide")
-
 
   /** A side is measured first even if its estimate passes the limit by this factor. */
   private val Doubt = 2

@@ -53,7 +53,9 @@ final class ReorderJoins(session: SparkSession) extends Rule[LogicalPlan] with P
     val (inputs, conditions) = flatten(run)
     val (safe, risky) = conditions.partition(cannotRaise)
     // With one large input, each join filters its scan, whatever their order.
-    lazy val large = inputs.count(_.collectLeaves().exists(_.stats.sizeInBytes > FerroConf.largeInputBytes(session.sessionState.conf)))
+    lazy val large = inputs.count(
+      _.collectLeaves().exists(
+        _.stats.sizeInBytes > FerroConf.largeInputBytes(session.sessionState.conf)))
     lazy val estimates = inputs.map(Estimate.of)
     val possible =
       inputs.size >= 3 && inputs.size <= MaxInputs && run.deterministic && inputs.forall(

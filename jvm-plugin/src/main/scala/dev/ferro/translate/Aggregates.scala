@@ -98,11 +98,14 @@ object Aggregates {
   }
 
   /** A function's result, over the columns that hold its buffer. */
-  def result(function: AggregateFunction, buffer: Seq[Attribute], input: Relation): Rex =
+  def evaluation(function: DeclarativeAggregate, buffer: Seq[Attribute]): Expression = {
+    val columns = AttributeMap(function.aggBufferAttributes.zip(buffer))
+    function.evaluateExpression.transform { case a: Attribute => columns(a) }
+  }
+
+  private def result(function: AggregateFunction, buffer: Seq[Attribute], input: Relation): Rex =
     function match {
-      case declared: DeclarativeAggregate =>
-        val columns = AttributeMap(declared.aggBufferAttributes.zip(buffer))
-        input.expressions(declared.evaluateExpression.transform { case a: Attribute => columns(a) })
+      case declared: DeclarativeAggregate => input.expressions(evaluation(declared, buffer))
       case _ =>
         input.stage.function("bloom_filter_or_null", buffer.map(input.expressions(_)), function)
     }

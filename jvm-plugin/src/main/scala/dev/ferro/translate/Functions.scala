@@ -40,6 +40,12 @@ object Functions {
     case cast: Cast if cast.child.dataType == cast.dataType => cast.child
     case cast: Cast if cast.child.dataType == NullType && cast.child.foldable =>
       Literal(null, cast.dataType)
+    case ToPrettyString(child, zone)
+        if isPlain(child.dataType) && child.dataType != BinaryType && isNativeCast(
+          child.dataType,
+          StringType,
+          EvalMode.ANSI) =>
+      Coalesce(Seq(Cast(child, StringType, zone, EvalMode.ANSI), Literal("NULL")))
     case If(condition, yes, no) => CaseWhen(Seq(condition -> yes), no)
     case EqualNullSafe(a, b) if isComparable(a.dataType) && Seq(a, b).forall(isCheap) =>
       Coalesce(Seq(EqualTo(a, b), And(IsNull(a), IsNull(b))))
@@ -147,23 +153,25 @@ object Functions {
   }
 
   private val others: Table = {
-    case e: Cast if isNativeCast(e.child.dataType, e.dataType) => modal("cast", e)
+    case e: Cast if isNativeCast(e.child.dataType, e.dataType, e.evalMode) => modal("cast", e)
     case BloomFilterMightContain(filter @ NonNullLiteral(_, _), value) =>
       Call("might_contain", Seq(value, filter))
   }
 
   private val plain = Seq(arithmetic, decimals, strings, dates, others).reduce(_ orElse _)
 
-  private def isNativeCast(from: DataType, to: DataType): Boolean = (from, to) match {
-    case (StringType | BinaryType, StringType | BinaryType) => true
-    case (StringType, _) => isIntegral(to) || to == DateType
-    case (decimal: DecimalType, StringType) => decimal.scale <= 6
-    case (_, StringType) => isIntegral(from) || from == DateType || from == BooleanType
-    case (FloatType | DoubleType, decimal: DecimalType) => decimal.scale <= 12
-    case (BooleanType, _: DecimalType) | (_: DecimalType, FloatType) => false
-    case (_: NumericType | BooleanType, _: NumericType | BooleanType) => true
-    case _ => false
-  }
+  private def isNativeCast(from: DataType, to: DataType, mode: EvalMode.Value): Boolean =
+    (from, to) match {
+      case (StringType | BinaryType, StringType | BinaryType) => true
+      case (StringType, _) => isIntegral(to) || to == DateType
+      case (decimal: DecimalType, StringType) => decimal.scale <= 6 || mode == EvalMode.ANSI
+      case (_, StringType) =>
+        isIntegral(from) || Seq(DoubleType, DateType, BooleanType).contains(from)
+      case (FloatType | DoubleType, decimal: DecimalType) => decimal.scale <= 12
+      case (BooleanType, _: DecimalType) | (_: DecimalType, FloatType) => false
+      case (_: NumericType | BooleanType, _: NumericType | BooleanType) => true
+      case _ => false
+    }
 
   def isIntegral(dataType: DataType): Boolean =
     Seq(ByteType, ShortType, IntegerType, LongType).contains(dataType)

@@ -38,7 +38,8 @@ object Operators {
       case ProjectExec(list, child) => pruned(child, list).project(list)
       case aggregate: BaseAggregateExec => Aggregates(aggregate, whole(aggregate.child))
       case join: BaseJoinExec => Joins(join, stage, needed)
-      case window: WindowExec => Windows(window, whole(window.child))
+      case window: WindowExec =>
+        Windows(window, whole(window.child))
       case limit: WindowGroupLimitExec => Windows.groupLimit(limit, whole(limit.child))
       case sort: SortExec => whole(sort.child).sort(sort.sortOrder)
       case expand: ExpandExec =>

@@ -180,7 +180,7 @@ object Relation {
       chunks: RDD[Array[Byte]],
       frames: Boolean,
       columns: Seq[Attribute]): Relation = {
-    val id = stage.newInput()
+    val id = if (frames) stage.newInput() else stage.rowInput()
     val bindings =
       Tasks.map(chunks)((_, items) => Iterator[Bindings](Map(id -> Input.Chunks(items))))
     input(stage, id, frames, columns).copy(inputs = Some(bindings))

@@ -5,7 +5,7 @@ import java.util.UUID
 import scala.collection.mutable
 
 import com.google.protobuf.{Any => ProtoAny}
-import dev.ferro.bridge.{JvmExpression, MetricSlot, NativePlan}
+import dev.ferro.bridge.{JvmExpression, JvmOperator, MetricSlot, NativePlan}
 import dev.ferro.proto.{Extension, PlanOptions}
 import io.substrait.proto.{
   AdvancedExtension,
@@ -29,12 +29,20 @@ final class Stage(conf: SQLConf) {
 
   private val functions = mutable.LinkedHashMap.empty[String, Int]
   private val expressions = mutable.ArrayBuffer.empty[JvmExpression]
+  private val operators = mutable.ArrayBuffer.empty[JvmOperator]
   private val broadcasts = mutable.Map.empty[Int, Broadcast[Array[Array[Byte]]]]
   private val slots = mutable.ArrayBuffer.empty[MetricSlot]
   private val inputs = Iterator.from(0)
   private var owner: (Option[Int], Option[SQLMetric]) = (None, None)
 
+  private var readsRows = false
+
   def newInput(): Int = inputs.next()
+
+  def rowInput(): Int = {
+    readsRows = true
+    newInput()
+  }
 
   def broadcastInput(frames: Broadcast[Array[Array[Byte]]]): Int = {
     val id = newInput()
@@ -43,7 +51,10 @@ final class Stage(conf: SQLConf) {
   }
 
   def slot(metrics: Map[String, SQLMetric], role: MetricSlot.Role = MetricSlot.Operator): Int = {
-    slots += MetricSlot(metrics.filter(metric => MetricSlot.Native.contains(metric._1)), role)
+    slots += MetricSlot(
+      metrics.filter(metric =>
+        (MetricSlot.RecordsWritten +: MetricSlot.Native).contains(metric._1)),
+      role)
     slots.size - 1
   }
 
@@ -61,6 +72,11 @@ final class Stage(conf: SQLConf) {
   def jvmExpression(bound: Expression, arguments: Int): Int = {
     expressions += JvmExpression(bound, arguments, owner._1, owner._2)
     expressions.size - 1
+  }
+
+  def jvmOperator(operator: JvmOperator): Int = {
+    operators += operator
+    operators.size - 1
   }
 
   def anchor(function: String): Int = functions.getOrElseUpdate(function, functions.size)
@@ -102,9 +118,12 @@ final class Stage(conf: SQLConf) {
       id,
       plan.build.toByteArray,
       expressions.toArray,
+      operators.toArray,
       broadcasts.toMap,
       slots.toArray,
-      memoryLimit)
+      memoryLimit,
+      readsRows || operators.nonEmpty || !root.hasExchange
+    )
   }
 }
 

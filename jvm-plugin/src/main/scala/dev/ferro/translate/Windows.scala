@@ -1,6 +1,7 @@
 package dev.ferro.translate
 
-import dev.ferro.proto.GroupLimit
+import dev.ferro.bridge.JvmOperator
+import dev.ferro.proto
 import io.substrait.proto.{ConsistentPartitionWindowRel, Rel}
 import io.substrait.proto.Expression.WindowFunction.{Bound, BoundsType}
 import org.apache.spark.sql.catalyst.expressions._
@@ -143,32 +144,47 @@ object Windows {
       values.foreach(value => function.addArguments(Expressions.argument(value)))
       result.addWindowFunctions(function)
     }
-    val computed = input.next(input.output ++ functions.flatMap(_._2).flatMap(_.output)) {
-      (rel, common) =>
-        Rel.newBuilder.setWindow(result.setCommon(common).setInput(rel))
+
+    val sparkResults = functions.map(function => Alias(function._1, "spark")())
+    val bySpark = AttributeReference("bySpark", BooleanType, nullable = false)()
+    result.setAdvancedExtension(sparkOperator(window, sparkResults, input))
+    val added =
+      functions.flatMap(_._2).flatMap(_.output) ++ sparkResults.map(_.toAttribute) :+ bySpark
+    val computed = input.next(input.output ++ added) { (rel, common) =>
+      Rel.newBuilder.setWindow(result.setCommon(common).setInput(rel))
     }
 
-    val results = functions.map { case (call, parts, _) =>
-      call.windowFunction match {
-        case aggregate: AggregateExpression =>
-          Aggregates.result(aggregate.aggregateFunction, parts.flatMap(_.output), computed)
-        case _ => computed.expressions(parts.head.output.head)
+    val results = functions
+      .zip(sparkResults)
+      .map { case ((call, parts, _), spark) =>
+        val own = call.windowFunction match {
+          case AggregateExpression(f: DeclarativeAggregate, _, _, _, _) =>
+            Aggregates.evaluation(f, parts.flatMap(_.output))
+          case _ => parts.head.output.head
+        }
+        call -> If(bySpark, spark.toAttribute, own)
       }
-    }
-    val names = functions.map(function => AttributeReference("result", function._1.dataType)())
-    val named = functions.map(_._1).zip(names).toMap
-    val list = window.windowExpression.map(_.transformDown { case call: WindowExpression =>
-      named(call)
+      .toMap
+    val list = window.windowExpression.map(_.transformUp { case call: WindowExpression =>
+      results(call)
     })
-    computed
-      .projectValues(child.output.indices.map(Expressions.column) ++ results, child.output ++ names)
-      .project(child.output ++ list.map(_.asInstanceOf[NamedExpression]))
+    computed.project(child.output ++ list.map(_.asInstanceOf[NamedExpression]))
+  }
+
+  /** Spark's own window, for a partition that exceeds memory. */
+  private def sparkOperator(window: WindowExec, results: Seq[Alias], input: Relation) = {
+    val operator = JvmOperator(input.output, input.stage.batchSize)(
+      WindowExec(results, window.partitionSpec, window.orderSpec, _))
+    val options = proto.Window.newBuilder.setOperator(input.stage.jvmOperator(operator))
+    results.foreach(column => options.addResultTypes(Types(column.dataType).toByteString))
+    Stage.enhancement(_.setWindow(options))
   }
 
   def groupLimit(limit: WindowGroupLimitExec, child: Relation): Relation = {
     val (input, ordinals) = child.withKeys(limit.partitionSpec ++ limit.orderSpec.map(_.child))
     val (partition, order) = ordinals.splitAt(limit.partitionSpec.size)
-    val options = GroupLimit.newBuilder.setRank(ranks(limit.rankLikeFunction)).setLimit(limit.limit)
+    val options =
+      proto.GroupLimit.newBuilder.setRank(ranks(limit.rankLikeFunction)).setLimit(limit.limit)
     partition.foreach(options.addPartition)
     limit.orderSpec.zip(order).foreach { case (spec, ordinal) =>
       options.addOrder(Expressions.sortKey(spec, ordinal))

@@ -44,7 +44,8 @@ object FerroConf {
 
   private val RewriteThreshold = declare("spark.ferro.rewrites.minSize") {
     _.doc("A join's input counts as large, and so as worth a rewrite, from this size on.")
-      .bytesConf(ByteUnit.BYTE).createWithDefaultString("40m")
+      .bytesConf(ByteUnit.BYTE)
+      .createWithDefaultString("40m")
   }
 
   private val BatchSize = declare("spark.ferro.batchSize") {

@@ -40,8 +40,10 @@ object Tasks {
     chunks.context.runJob(chunks, ToArray, chunks.partitions.indices).flatten
 
   private object ToArray
-      extends ((TaskContext, Iterator[Array[Byte]]) => Array[Array[Byte]]) with Serializable {
-    override def apply(task: TaskContext, chunks: Iterator[Array[Byte]]): Array[Array[Byte]] = chunks.toArray
+      extends ((TaskContext, Iterator[Array[Byte]]) => Array[Array[Byte]])
+      with Serializable {
+    override def apply(task: TaskContext, chunks: Iterator[Array[Byte]]): Array[Array[Byte]] =
+      chunks.toArray
   }
 
   /** Merges partitions that hold one map each. */
