@@ -95,7 +95,7 @@ def test_sliding_frames_take_linear_time(spark, table):
 
 
 def test_a_cancelled_query_frees_its_cores(spark):
-    endless = "SELECT count(*) FROM range(0, 1000000000000000, 1, 2) a JOIN range(1000) b ON a.id + b.id < 0"
+    endless = "SELECT count(*) FROM range(1000000000000) a JOIN range(999) b ON a.id < -b.id"
     outcomes = []
     query = threading.Thread(target=lambda: outcomes.append(run(spark, endless)))
     query.start()

@@ -31,7 +31,8 @@ def most_rows(result, operator):
 
 
 STAR = """SELECT count(*), sum(amount) FROM sales s JOIN stock k ON s.item = k.item
-    JOIN days a ON s.day = a.day JOIN days b ON k.day = b.day WHERE a.week = b.week AND a.week = 3"""
+    JOIN days a ON s.day = a.day JOIN days b ON k.day = b.day
+    WHERE a.week = b.week AND a.week = 3"""
 
 
 def test_joins_are_reordered_to_keep_results_small(spark):
