@@ -60,7 +60,7 @@ test-spark: dist $(foreach line,$(LINES),build/venv-$(line)/installed)
 test-spark-%:
 	build/venv-$*/bin/python -m pytest --quiet -p no:cacheprovider
 
-lint: $(TOOLS)/../installed
+lint: build/venv-$(firstword $(LINES))/installed
 	cargo fmt --check
 	cargo clippy --release --all-targets -- -D warnings
 	$(MVN) spotless:check --projects jvm-plugin

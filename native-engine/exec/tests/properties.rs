@@ -3,12 +3,14 @@
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
+use ferro_exec::aggregate::{Aggregate, Measure, bind};
 use ferro_exec::exchange::{Format, Output, Partitioning};
 use ferro_exec::hash_table::{ABSENT, DictionaryCache, KeyTable, Nulls};
 use ferro_exec::input::Input;
 use ferro_exec::ordering::{SortKey, compare, key_arrays};
 use ferro_exec::sort::Sort;
 use ferro_exec::{Node, Settings, Task};
+use ferro_expr::{Expr, Mode};
 use ferro_io::{frame, rows};
 use ferro_memory::testing::TestHost;
 use ferro_vector::{Array, ArrayBuilder, Batch, BatchBuilder, DataType, Vector, with_slot};
@@ -172,6 +174,37 @@ fn a_shuffle_keeps_each_partitions_rows_in_order() {
         assert!(actual == expected);
         assert_all_released(&host);
     }
+}
+
+#[test]
+fn an_aggregate_that_spills_merges_its_own_buffers() {
+    let (narrow, wide) = (
+        DataType::Decimal { precision: 12, scale: 0 },
+        DataType::Decimal { precision: 22, scale: 0 },
+    );
+    let types = [DataType::Long, narrow];
+    let columns =
+        [Array::new(types[0], (0..500i64).collect()), Array::new(narrow, (-500..0i64).collect())];
+    let batches = vec![Batch::new(columns.map(Vector::from).into(), 500); 3];
+    let host = TestHost { memory_limit: Some(0), ..TestHost::default() };
+    let arguments = vec![Expr::column(1, narrow)];
+    let function = bind("sum", &arguments, wide, Mode::Legacy, true).unwrap();
+    let measures = vec![Measure { function, arguments, merges: false, filter: None }];
+    let sums = Aggregate::node(
+        input(&host, &types, &batches),
+        vec![Expr::column(0, types[0])],
+        measures,
+        false,
+    );
+    let task = Task::new(&host, Settings { memory_floor: 8 << 10, ..Settings::default() }, 0);
+    let mut actual = Vec::new();
+    for columns in sums.consume(task.context()).map(|batch| batch.unwrap().flatten()) {
+        actual.extend(columns[0].longs().into_iter().zip(columns[1].values::<i128>().to_vec()));
+    }
+    actual.sort_unstable();
+    assert_eq!(actual, (0..500).map(|key| (key, 3 * (key as i128 - 500))).collect::<Vec<_>>());
+    assert!(!host.spills.borrow().is_empty());
+    assert_all_released(&host);
 }
 
 #[test]

@@ -192,13 +192,18 @@ impl<T: Native + Into<i128>> Fold for DecimalFold<T> {
     }
 
     fn read<'a>(&'a self, buffers: &'a [ArrayRef]) -> impl Fn(usize) -> DecimalState + 'a {
-        let sums = buffers[0].values::<T>();
+        // The buffer may be wider than the values that this fold adds.
+        let wide = self.0.result.physical() == Physical::I128;
+        let sums: Vec<i128> = match wide {
+            true => buffers[0].values().to_vec(),
+            false => buffers[0].values::<i64>().iter().map(|&sum| sum.into()).collect(),
+        };
         let empty = self.0.tracks_empty.then(|| buffers[1].values::<i8>());
         move |row| {
             let (seen, valid) =
                 (empty.is_none_or(|empty| empty[row] == 0), buffers[0].is_valid(row));
             DecimalState {
-                sum: if valid { sums[row].into() } else { 0 },
+                sum: if valid { sums[row] } else { 0 },
                 wraps: 0,
                 seen,
                 overflowed: seen && !valid,

@@ -2,7 +2,7 @@ package dev.ferro.rewrite
 
 import dev.ferro.convert.Support
 import org.apache.spark.sql.SparkSession
-import org.apache.spark.sql.catalyst.expressions.{AttributeSet, Expression}
+import org.apache.spark.sql.catalyst.expressions.{AttributeSet, Expression, UnsafeRow}
 import org.apache.spark.sql.catalyst.optimizer.{
   BuildLeft,
   BuildRight,
@@ -35,8 +35,8 @@ import org.apache.spark.sql.internal.SQLConf
  * partitions, so all of that is done for the join that really runs.
  *
  * Where one side is far smaller, the larger is spared its shuffle, or most of it. A broadcast is
- * chosen only by a size that has been measured or cannot be passed, so a wrong estimate costs
- * nothing but the order in which the two sides run.
+ * chosen only by a size that has been measured, or that holds even if no filter drops a row, so a
+ * wrong estimate costs nothing but the order in which the two sides run.
  */
 final class HashJoinStrategy(session: SparkSession) extends SparkStrategy with JoinSelectionHelper {
   import HashJoinStrategy._
@@ -177,6 +177,8 @@ object HashJoinStrategy {
   /** A side is measured first even if its estimate passes the limit by this factor. */
   private val Doubt = 2
 
+  private val UnmeasuredStrings = 16
+
   private final case class Side(plan: LogicalPlan, keys: Seq[Expression], estimate: Estimate) {
     private val stage = PartialFunction.condOpt(plan) {
       case LogicalQueryStage(_, stage: QueryStageExec) => stage
@@ -184,7 +186,16 @@ object HashJoinStrategy {
     private val width = estimate.width(plan.output)
 
     def bytes: Double = estimate.rows * width
-    def mostBytes: Double = estimate.most * width
+
+    /**
+     * Footers hide the length of strings in a dictionary, so until measured they count for more.
+     */
+    def mostBytes: Double = {
+      val known =
+        isMeasured || plan.output.forall(column => UnsafeRow.isFixedLength(column.dataType))
+      estimate.most * width * (if (known) 1 else UnmeasuredStrings)
+    }
+
     def isStage: Boolean = stage.nonEmpty
     def isMeasured: Boolean = stage.exists(_.isMaterialized)
 
