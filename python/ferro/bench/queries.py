@@ -32,7 +32,7 @@ def select_queries(options: Options) -> dict[str, str]:
         raise FerroError("--only and --skip leave no query to run")
     last = SUITES[options.suite].run_last if options.suite else ()
     ordered = sorted(names, key=lambda name: (name in last, _natural_order(name)))
-    return {name: files[name].read_text(encoding="utf-8") for name in ordered}
+    return {name: files[name].read_text(encoding="utf-8-sig") for name in ordered}
 
 
 def standard_queries(suite: str) -> Path:

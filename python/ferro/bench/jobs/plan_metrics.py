@@ -7,10 +7,10 @@ from typing import Any
 
 from pyspark.sql import SparkSession
 
-# Nodes that hold a plan together and do no work on its rows.
+# Nodes that hold a plan together or stand for a known result, and do no work on rows.
 _STRUCTURAL = re.compile(
     r"AdaptiveSparkPlan|AQEShuffleRead|\w*QueryStage|WholeStageCodegen|(Columnar)?Subquery"
-    r"|Reused|InputAdapter|InputIteratorTransformer"
+    r"|Reused|InputAdapter|InputIteratorTransformer|LocalTableScan|EmptyRelation"
 )
 _NATIVE = {
     "ferro": re.compile(r"Ferro"),
@@ -26,8 +26,7 @@ def last_execution(spark: SparkSession, engine: str, breakdown: bool) -> dict[st
     context._jsc.sc().listenerBus().waitUntilEmpty(60_000)
     store = spark._jsparkSession.sharedState().statusStore()
     execution = store.executionsList(store.executionsCount() - 1, 1).head().executionId()
-    nodes = sorted(_each(store.planGraph(execution).allNodes()), key=lambda node: node.id())
-    named = [(node.name().strip(), node) for node in nodes]
+    named = _nodes(store.planGraph(execution))
     fields = native_share([name for name, _ in named], engine)
     if breakdown:
         values = {pair._1(): pair._2() for pair in _each(store.executionMetrics(execution))}
@@ -38,6 +37,17 @@ def last_execution(spark: SparkSession, engine: str, breakdown: bool) -> dict[st
             if not _STRUCTURAL.match(name) or name.startswith("WholeStageCodegen ")
         ]
     return fields
+
+
+def _nodes(graph: Any) -> list[tuple[str, Any]]:
+    """Names and nodes, root first, without the plan that Spark 4 shows under an empty result."""
+    nodes = {node.id(): (node.name().strip(), node) for node in _each(graph.allNodes())}
+    edges = sorted((edge.fromId(), edge.toId()) for edge in _each(graph.edges()))
+    replaced: set[int] = set()
+    for child, parent in edges:
+        if parent in replaced or nodes[parent][0].endswith("EmptyRelation"):
+            replaced.add(child)
+    return [nodes[number] for number in sorted(nodes.keys() - replaced)]
 
 
 def native_share(names: list[str], engine: str) -> dict[str, Any]:
