@@ -128,10 +128,14 @@ object Expressions {
         case scalar: ScalarSubquery => Literal(scalar.eval(EmptyRow), scalar.dataType)
         case in: InSubqueryExec => InSet(in.child, in.values().get.toSet)
         case e @ GetStructField(_: Literal, _, _) => Literal(e.eval(EmptyRow), e.dataType)
-        case e if e.foldable && e.children.nonEmpty =>
-          Try(Literal(e.eval(EmptyRow), e.dataType)).getOrElse(e)
+        case e => folded(e)
       }
     }
+
+  /** The value of a constant expression, unless evaluating it fails. */
+  def folded(e: Expression): Expression =
+    if (e.foldable && e.children.nonEmpty) Try(Literal(e.eval(EmptyRow), e.dataType)).getOrElse(e)
+    else e
 
   def field(ordinal: Int): Rex.FieldReference = {
     val segment = Rex.ReferenceSegment.newBuilder.setStructField(

@@ -98,10 +98,7 @@ object Windows {
         Add(key, signed)
       case (a, b) if a == b && !a.isInstanceOf[DecimalType] => Add(key, signed)
     }
-    value.map(_.transformUp {
-      case e if e.foldable && e.children.nonEmpty =>
-        scala.util.Try(Literal(e.eval(EmptyRow), e.dataType)).getOrElse(e)
-    })
+    value.map(_.transformUp { case e => Expressions.folded(e) })
   }
 
   /** A decimal key gets one more digit, which is what a bound's value needs. */
