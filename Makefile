@@ -62,6 +62,7 @@ test-spark-%:
 
 lint: build/venv-$(firstword $(LINES))/installed
 	cargo fmt --check
+	rustfmt --check --edition 2024 native-engine/io/fuzz/*.rs
 	cargo clippy --release --all-targets -- -D warnings
 	$(MVN) spotless:check --projects jvm-plugin
 	$(MVN) scalastyle:check --non-recursive
@@ -71,6 +72,7 @@ lint: build/venv-$(firstword $(LINES))/installed
 
 format:
 	cargo fmt
+	rustfmt --edition 2024 native-engine/io/fuzz/*.rs
 	$(MVN) spotless:apply --projects jvm-plugin
 	$(TOOLS)/ruff format
 

@@ -3,8 +3,6 @@ from pathlib import Path
 
 import pyspark
 import pytest
-from pyspark.sql import SparkSession
-from pyspark.sql.types import IntegerType
 
 import ferro
 
@@ -35,28 +33,3 @@ def probe_jar(tmp_path_factory):
     jar = classes.parent / "probe.jar"
     subprocess.run(["jar", "--create", "--file", jar, "-C", classes, "."], check=True)
     return jar
-
-
-@pytest.fixture(scope="session")
-def spark(tmp_path_factory, probe_jar):
-    """One session, made by a builder. With the switch off it is the oracle too."""
-    builder = SparkSession.builder.master("local[2]").config(
-        map={
-            "spark.jars": str(probe_jar),
-            "spark.driver.host": "127.0.0.1",
-            "spark.driver.memory": "2g",
-            "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
-            "spark.ui.enabled": "false",
-            "spark.ui.showConsoleProgress": "false",
-            "spark.hadoop.fs.remote.impl": "dev.ferro.testing.RemoteFileSystem",
-            "spark.sql.ansi.enabled": "false",
-            "spark.sql.session.timeZone": "UTC",
-            "spark.sql.shuffle.partitions": "4",
-            "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
-        }
-    )
-    session = ferro.enable(builder).getOrCreate()
-    session.sparkContext.setLogLevel("OFF")
-    session.udf.registerJavaFunction("twice", "dev.ferro.testing.Probe$Twice", IntegerType())
-    yield session
-    session.stop()

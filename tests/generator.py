@@ -1,6 +1,7 @@
 """Makes tables and queries from a seed. No query's answer depends on the order of rows."""
 
 import random
+from dataclasses import dataclass
 
 VALUES = {
     "INT": ["0", "1", "-1", "2", "7", "-300", "2147483647", "-2147483648"],
@@ -11,6 +12,7 @@ VALUES = {
     "DECIMAL(38,6)": ["0", "1", "-0.000005", "2.5", "1234567890123456789012.5", "9" * 32],
     "STRING": ["''", "'a'", "'A '", "'1'", "' 2'", "'2020-02-29'", "'ß日本'", "'thirteen bytes'"],
     "DATE": ["'1970-01-01'", "'1969-12-31'", "'2020-02-29'", "'2021-01-03'", "'9999-12-31'"],
+    "TIMESTAMP": ["'1970-01-01'", "'1969-12-31 23:59:59.999999'", "'2024-03-10 02:30:00.5'"],
     "BOOLEAN": ["true", "false"],
 }
 TYPES = list(VALUES)
@@ -52,6 +54,7 @@ FORMS = {
         "{X}",
     ],
     "DATE": ["date_add({T}, CAST({TINYINT} AS INT))"],
+    "TIMESTAMP": ["{DATE}"],
     "BOOLEAN": [
         *[
             "{X} = {X}",
@@ -66,25 +69,56 @@ FORMS = {
 }
 JOINS = ["JOIN", "JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN", "SEMI JOIN", "ANTI JOIN"]
 FRAMES = ["", "RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING"]
-TABLES = ["g0", "g1", "g2"]
+TABLES = {"g0": 8, "g1": 40, "g2": 160}
+
+
+@dataclass
+class Table:
+    kinds: list[str]
+    rows: list[list[str]]
+    options: dict[str, str]
+
+    def sql(self):
+        """A query for the rows, whose columns are `c0` and on."""
+        lines = ", ".join(f"({', '.join(row)})" for row in self.rows)
+        return f"SELECT * FROM VALUES {lines} AS v({', '.join(f'c{n}' for n in range(len(self.kinds)))})"
 
 
 class Generator:
-    def __init__(self, seed):
-        self.random = random.Random(seed)
+    """`world` decides the tables, and `seed` the query."""
+
+    def __init__(self, world, seed):
+        self.random = random.Random(f"world {world}")
         self.pick = self.random.choice
+        self.tables = {name: self.table(rows) for name, rows in TABLES.items()}
+        self.random.seed(seed)
 
     def literal(self, kind):
         return f"CAST({self.pick([*VALUES[kind], 'NULL'])} AS {kind})"
 
-    def table(self, rows):
-        """A query for rows with a column of each type, `c0` and on."""
-        lines = [f"({', '.join(map(self.literal, TYPES))})" for _ in range(rows)]
-        names = ", ".join(f"c{number}" for number in range(len(TYPES)))
-        return f"SELECT * FROM VALUES {', '.join(lines)} AS v({names})"
+    def table(self, most_rows):
+        """Every type at least once, in any order. A column may be skewed, or hold one value."""
+        kinds = TYPES + self.random.choices(TYPES, k=self.pick([0, 2, 5]))
+        self.random.shuffle(kinds)
+        pools = [
+            [self.literal(kind) for _ in range(self.pick([1, 4, 40, 40, 40]))] for kind in kinds
+        ]
+        pools = [pool + pool[:1] * self.pick([0, 0, 2 * len(pool)]) for pool in pools]
+        rows = [
+            [self.pick(pool) for pool in pools] for _ in range(self.random.randint(1, most_rows))
+        ]
+        options = {
+            "parquet.enable.dictionary": self.pick(["true", "false"]),
+            "parquet.page.row.count.limit": self.pick(["7", "20000"]),
+            "parquet.page.size.row.check.min": "1",
+            "parquet.writer.version": self.pick(["v1", "v2"]),
+        }
+        return Table(kinds, rows, options)
 
     def column(self, kind, aliases):
-        return f"{self.pick(aliases)}.c{TYPES.index(kind)}"
+        alias = self.pick(aliases)
+        kinds = self.tables[self.sources[alias]].kinds
+        return f"{alias}.c{self.pick([n for n, other in enumerate(kinds) if other == kind])}"
 
     def expression(self, kind, aliases, depth=2):
         if depth == 0 or self.random.random() < 0.25:
@@ -101,14 +135,15 @@ class Generator:
 
     def source(self):
         """A FROM clause, and the aliases whose columns it gives."""
-        text, aliases = f"{self.pick(TABLES)} a", ["a"]
+        self.sources = {alias: self.pick(list(TABLES)) for alias in "abc"}
+        text, aliases = f"{self.sources['a']} a", ["a"]
         for alias in "bc"[: self.pick([0, 0, 1, 1, 2])]:
             join, kinds = self.pick(JOINS), self.random.sample(TYPES[:-1], self.pick([1, 1, 2]))
             equal = self.pick(["=", "=", "<=>"])
             terms = [f"{self.column(k, aliases)} {equal} {self.column(k, [alias])}" for k in kinds]
             if self.random.random() < 0.3:
                 terms.append(self.expression("BOOLEAN", [*aliases, alias], 1))
-            text += f" {join} {self.pick(TABLES)} {alias} ON {' AND '.join(terms)}"
+            text += f" {join} {self.sources[alias]} {alias} ON {' AND '.join(terms)}"
             aliases += [] if join[:4] in ("SEMI", "ANTI") else [alias]
         if self.random.random() < 0.5:
             text += f" WHERE {self.expression('BOOLEAN', aliases)}"

@@ -122,7 +122,7 @@ def _add_bench_arguments(parser: argparse.ArgumentParser) -> None:
         "--memory",
         metavar="SIZE",
         help="in all, or per executor on a cluster; "
-        "plugins get a third as heap and the rest off-heap (default: 12g)",
+        "plugins get a third as heap, at least 640m, and the rest off-heap (default: 12g)",
     )
     add(
         "--conf",

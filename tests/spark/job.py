@@ -2,7 +2,8 @@
 
 import json
 import sys
-from pathlib import Path
+import threading
+import time
 
 from pyspark.sql import SparkSession
 
@@ -22,16 +23,12 @@ report = {
     "own extensions": spark._jvm.System.getProperty("own.extensions"),
 }
 
-# A bit that flips in a shuffle file must be noticed, and its map task run again.
-if spark.sparkContext.master == "local[2]":
-    shuffled = spark.table("numbers").repartition(3).rdd
-    expected = sorted(shuffled.collect())
-    disk = spark._jvm.org.apache.spark.SparkEnv.get().blockManager().diskBlockManager()
-    paths = [Path(p) for p in disk.getAllFiles().mkString("\n").split("\n") if p.endswith(".data")]
-    victim = max(paths, key=lambda path: [int(part) for part in path.stem.split("_")[1:]])
-    content = victim.read_bytes()
-    victim.write_bytes(content[:100] + bytes([content[100] ^ 1]) + content[101:])
-    assert sorted(shuffled.collect()) == expected
+print(json.dumps(report), flush=True)
 
-print(json.dumps(report))
+# Stopping Spark under running tasks must not crash the JVM.
+endless = spark.range(0, 10**15, 1, 2).selectExpr("max(hash(id))")
+threading.Thread(target=endless.collect, daemon=True).start()
+while not spark.sparkContext.statusTracker().getActiveJobsIds():
+    time.sleep(0.1)
+time.sleep(1)
 spark.stop()

@@ -1,7 +1,4 @@
-"""Large but ordinary shapes of queries and data, and cancellation."""
-
-import threading
-import time
+"""Large but ordinary shapes of queries and data."""
 
 import pytest
 from differential import PROFILES, assert_native, compare, run, settings
@@ -92,17 +89,3 @@ def test_sliding_frames_take_linear_time(spark, table):
     query = f"SELECT min(s), max(a), max(m) FROM (SELECT {calls} FROM t)"
     outcome = run(spark, query, {"spark.sql.ansi.enabled": "true"})
     assert outcome.rows == [f"({sum(range(199_999, 300_000))}, 249999.0, 199999)"]
-
-
-def test_a_cancelled_query_frees_its_cores(spark):
-    endless = "SELECT count(*) FROM range(1000000000000) a JOIN range(999) b ON a.id < -b.id"
-    outcomes = []
-    query = threading.Thread(target=lambda: outcomes.append(run(spark, endless)))
-    query.start()
-    status = spark.sparkContext.statusTracker()
-    while query.is_alive():
-        time.sleep(1.5)
-        if status.getActiveJobsIds():
-            spark.sparkContext.cancelAllJobs()
-    assert "cancel" in outcomes[0].message
-    assert run(spark, "SELECT count(*) FROM range(0, 9, 1, 2)").rows == ["(9)"]

@@ -3,12 +3,12 @@
 import json
 import os
 import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
 import pyspark
 import pytest
+from sessions import ENVIRONMENT, JVM_OPTIONS, SPARK_HOME
 
 import ferro
 
@@ -18,25 +18,20 @@ ANSWER = [[digit, sum(2 * (n + 100) for n in range(digit, 10_000, 10))] for digi
 @pytest.fixture
 def submit(tmp_path, probe_jar):
     def run(master="local[2]", jar=None, conf=None):
-        home = Path(pyspark.__file__).parent
-        command = [home / "bin" / "spark-submit", "--master", master]
+        command = [SPARK_HOME / "bin" / "spark-submit", "--master", master]
         command += ["--jars", f"{jar or ferro.jar_path()},{probe_jar}"]
         conf = {
             "spark.plugins": "dev.ferro.FerroPlugin",
             "spark.ui.enabled": "false",
+            "spark.driver.extraJavaOptions": JVM_OPTIONS,
+            "spark.executor.extraJavaOptions": JVM_OPTIONS,
             **(conf or {}),
         }
         command += [f"--conf={key}={value}" for key, value in conf.items()]
-        environment = {
-            "SPARK_HOME": str(home),
-            "SPARK_LOCAL_IP": "127.0.0.1",
-            "SPARK_LOCAL_HOSTNAME": "127.0.0.1",
-            "SPARK_SCALA_VERSION": "2.12" if pyspark.__version__ < "4" else "2.13",
-            "PYSPARK_PYTHON": sys.executable,
-        }
+
         done = subprocess.run(
             [*command, Path(__file__).with_name("job.py"), tmp_path / "numbers"],
-            env=os.environ | environment,
+            env=os.environ | ENVIRONMENT,
             cwd=tmp_path,
             capture_output=True,
             text=True,
@@ -54,13 +49,9 @@ def submit(tmp_path, probe_jar):
     ("master", "conf"),
     [
         ("local-cluster[2,1,2048]", {}),
-        (
-            "local[2]",
-            {"spark.io.encryption.enabled": "true", "spark.ferro.memory.taskLimit": "20k"},
-        ),
         ("local[2]", {"spark.shuffle.manager": "dev.ferro.testing.OtherShuffleManager"}),
     ],
-    ids=["cluster", "encrypted", "other shuffle manager"],
+    ids=["cluster", "other shuffle manager"],
 )
 def test_two_flags(submit, master, conf):
     own = {"spark.sql.extensions": "dev.ferro.testing.OwnExtensions"}

@@ -7,6 +7,7 @@ pub mod exchange;
 pub mod expand;
 pub mod filter;
 pub mod hash_table;
+mod held;
 pub mod input;
 pub mod join;
 mod key_filter;

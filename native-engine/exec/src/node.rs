@@ -85,6 +85,11 @@ pub(crate) fn flat_map<'a, A, B, I: Iterator<Item = Result<B>> + 'a>(
     })
 }
 
+/// The streams one after another, each dropped as soon as it ends.
+pub(crate) fn chain<'a, const N: usize>(streams: [Stream<'a>; N]) -> Stream<'a> {
+    flat_map(streams.into_iter().map(Ok), Ok)
+}
+
 /// The stream that `open` makes when the first item is wanted.
 pub(crate) fn lazily<'a, T: 'a>(
     open: impl FnOnce() -> Result<Stream<'a, T>> + 'a,

@@ -3,7 +3,9 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use ferro_vector::{Array, ArrayRef, Native, Physical, view, with_native};
+use ferro_vector::{Array, ArrayRef, Native, Physical, Result, view, with_native};
+
+use crate::Context;
 
 #[derive(Clone, Copy)]
 pub struct SortKey {
@@ -72,7 +74,7 @@ pub fn mark_changes(array: &Array, changed: &mut [bool]) {
 
 /// The rows in sorted order, ties in their own. Sorts by one 64-bit word of one key at a time,
 /// and looks at the next word only among rows that are still tied.
-pub fn sort(keys: &[SortKey], arrays: &[ArrayRef], len: usize) -> Vec<u32> {
+pub fn sort(cx: Context, keys: &[SortKey], arrays: &[ArrayRef], len: usize) -> Result<Vec<u32>> {
     let mut sorter =
         Sorter { rows: (0..len as u32).collect(), pairs: Vec::new(), spare: Vec::new() };
     let mut tied = vec![Range { start: 0, end: len }];
@@ -83,24 +85,28 @@ pub fn sort(keys: &[SortKey], arrays: &[ArrayRef], len: usize) -> Vec<u32> {
             tied.extend((nulls.len() > 1).then_some(nulls));
             pending.extend((values.len() > 1).then_some((values, 0)));
             while let Some((range, depth)) = pending.pop() {
+                if range.len() > 1 << RADIX_BITS || range.start % 64 == 0 {
+                    cx.poll()?;
+                }
                 let flip = if key.descending { u64::MAX } else { 0 };
                 sorter.load_words(range.clone(), array, depth, flip);
-                sorter.sort_range(range, |run, word| match array.data_type().physical() {
+                sorter.sort_range(cx, range, |run, word| match array.data_type().physical() {
                     Physical::View if (word ^ flip) as u8 > STRING_STEP as u8 => {
                         pending.push((run, depth + 1))
                     }
                     Physical::I128 if depth == 0 => pending.push((run, 1)),
                     _ => tied.push(run),
-                });
+                })?;
             }
         }
     }
-    sorter.rows
+    Ok(sorter.rows)
 }
 
 /// A string's word holds this many bytes, and then how many there are, or one more if more follow.
 const STRING_STEP: usize = 7;
 const RADIX_BITS: u32 = 11;
+const CACHED_PAIRS: usize = 1 << 20;
 
 struct Sorter {
     rows: Vec<u32>,
@@ -150,9 +156,15 @@ impl Sorter {
     }
 
     /// Orders a range by the loaded words, and reports each run of two or more equal ones.
-    fn sort_range(&mut self, range: Range<usize>, mut on_tie: impl FnMut(Range<usize>, u64)) {
+    fn sort_range(
+        &mut self,
+        cx: Context,
+        range: Range<usize>,
+        mut on_tie: impl FnMut(Range<usize>, u64),
+    ) -> Result<()> {
         if !self.pairs.is_sorted_by_key(|pair| pair.0) {
-            self.sort_pairs();
+            self.spare.resize(self.pairs.len(), (0, 0));
+            sort_pairs(cx, &mut self.pairs, &mut self.spare)?;
             self.rows[range.clone()]
                 .iter_mut()
                 .zip(&self.pairs)
@@ -165,31 +177,42 @@ impl Sorter {
             }
             start += run.len();
         }
+        Ok(())
     }
+}
 
-    /// A radix sort for many words in a narrow range.
-    fn sort_pairs(&mut self) {
-        let words = self.pairs.iter().map(|pair| pair.0);
-        let (min, max) =
-            words.fold((u64::MAX, 0), |(min, max), word| (word.min(min), word.max(max)));
-        let bits = u64::BITS - (max - min).leading_zeros();
-        if self.pairs.len() < 1 << RADIX_BITS || bits > 3 * RADIX_BITS {
-            return self.pairs.sort_by_key(|pair| pair.0);
+/// A radix sort for many words in a narrow range. Very many are first divided by their top digit,
+/// so that the rest is done in cache and can be cancelled.
+fn sort_pairs(cx: Context, pairs: &mut [(u64, u32)], spare: &mut [(u64, u32)]) -> Result<()> {
+    let words = pairs.iter().map(|pair| pair.0);
+    let (min, max) = words.fold((u64::MAX, 0), |(min, max), word| (word.min(min), word.max(max)));
+    let bits = u64::BITS - max.saturating_sub(min).leading_zeros();
+    let mut by_digit = |pairs: &mut [(u64, u32)], shift: u32| {
+        let digit = |word: u64| ((word - min) >> shift) as usize % (1 << RADIX_BITS);
+        let mut ends = [0u32; 1 << RADIX_BITS];
+        pairs.iter().for_each(|pair| ends[digit(pair.0)] += 1);
+        ends.iter_mut().fold(0, |total, start| total + std::mem::replace(start, total));
+        for pair in &*pairs {
+            let end = &mut ends[digit(pair.0)];
+            spare[*end as usize] = *pair;
+            *end += 1;
         }
-        self.spare.resize(self.pairs.len(), (0, 0));
+        pairs.copy_from_slice(&spare[..pairs.len()]);
+        cx.poll().map(|()| ends)
+    };
+    if pairs.len() > CACHED_PAIRS && bits > RADIX_BITS {
+        let mut start = 0;
+        for end in by_digit(pairs, bits - RADIX_BITS)?.map(|end| end as usize) {
+            sort_pairs(cx, &mut pairs[std::mem::replace(&mut start, end)..end], spare)?;
+        }
+    } else if pairs.len() < 1 << RADIX_BITS || bits > 3 * RADIX_BITS {
+        pairs.sort_by_key(|pair| pair.0);
+    } else {
         for shift in (0..bits).step_by(RADIX_BITS as usize) {
-            let digit = |word: u64| ((word - min) >> shift) as usize % (1 << RADIX_BITS);
-            let mut starts = [0u32; 1 << RADIX_BITS];
-            self.pairs.iter().for_each(|pair| starts[digit(pair.0)] += 1);
-            starts.iter_mut().fold(0, |total, start| total + std::mem::replace(start, total));
-            for pair in &self.pairs {
-                let start = &mut starts[digit(pair.0)];
-                self.spare[*start as usize] = *pair;
-                *start += 1;
-            }
-            std::mem::swap(&mut self.pairs, &mut self.spare);
+            by_digit(pairs, shift)?;
         }
     }
+    Ok(())
 }
 
 #[inline]

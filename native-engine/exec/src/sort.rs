@@ -6,7 +6,8 @@ use ferro_io::SpillFile;
 use ferro_vector::selection::positions;
 use ferro_vector::{ArrayRef, Batch, BatchBuilder, Result};
 
-use crate::node::{flat_map, from_fn, holding};
+use crate::held::{Held, Spillable, emit, spill_all};
+use crate::node::{flat_map, from_fn};
 use crate::ordering::{SortKey, compare, key_arrays, partition_point, sort};
 use crate::{Context, KeyFilter, Node, Operator, Stream, limit};
 
@@ -24,56 +25,65 @@ pub struct Sort {
 
 impl Operator for Sort {
     fn open<'a>(&'a self, cx: Context<'a>, _: Vec<KeyFilter>) -> Result<Stream<'a>> {
-        let mut reservation = cx.reservation();
-        let mut rows = BatchBuilder::new(&self.input.types);
-        let mut runs = Vec::new();
-        // The keys of the last row that makes the limit so far.
-        let mut threshold: Option<Vec<ArrayRef>> = None;
+        let rows = BatchBuilder::new(&self.input.types);
+        let held =
+            Held::new(cx, Sorting { sort: self, cx, rows, threshold: None, runs: Vec::new() });
         for batch in self.input.consume(cx) {
-            let mut batch = batch?;
-            if let Some(threshold) = &threshold {
-                let keys = key_arrays(&self.keys, &batch);
-                let better =
-                    (0..batch.len).map(|row| compare(&self.keys, &keys, row, threshold, 0).is_lt());
-                batch = batch.select(positions(better));
-            }
-            rows.append(&batch);
-            if rows.len / 2 >= self.limit && self.limit > 0 {
-                let best = self.sorted(&mut rows);
-                rows.append(&best);
-                threshold = Some(key_arrays(&self.keys, &best.slice(best.len - 1, 1)));
-            }
-            if !reservation.try_hold(rows.size() + SORT_BYTES_PER_ROW * rows.len)? {
-                runs.push(spill(cx, self.sorted(&mut rows).chunks(cx.batch_size).map(Ok))?);
-                reservation.free();
-            }
+            held.hold_or_spill(held.with(|sorting| sorting.add(batch?))?)?;
         }
-        let last = self.sorted(&mut rows).chunks(cx.batch_size).map(Ok);
-        if runs.is_empty() {
-            return Ok(holding(reservation, last));
+        let (mut sorting, reservation) = held.into_parts()?;
+        if sorting.runs.is_empty() {
+            let sorted = self.sorted(cx, &mut sorting.rows)?.chunks(cx.batch_size);
+            return Ok(emit(cx, reservation, &self.input.types, sorted.map(Ok)));
         }
-        runs.push(spill(cx, last)?);
-        reservation.free();
+        sorting.spill()?;
+        drop(reservation);
+        let mut runs = sorting.runs;
         while runs.len() > FAN_IN {
             let mut unmerged = std::mem::take(&mut runs).into_iter();
             while unmerged.len() > 0 {
-                runs.push(spill(cx, self.merge(cx, unmerged.by_ref().take(FAN_IN))?)?);
+                runs.push(spill_all(cx, self.merge(cx, unmerged.by_ref().take(FAN_IN))?)?);
             }
         }
         self.merge(cx, runs.into_iter())
     }
 }
 
-fn spill<'a>(
+struct Sorting<'a> {
+    sort: &'a Sort,
     cx: Context<'a>,
-    batches: impl Iterator<Item = Result<Batch>>,
-) -> Result<SpillFile<'a>> {
-    let mut file = cx.spill_file()?;
-    for batch in batches {
-        cx.poll()?;
-        file.write(&batch?)?;
+    rows: BatchBuilder,
+    /// The keys of the last row that makes the limit so far.
+    threshold: Option<Vec<ArrayRef>>,
+    runs: Vec<SpillFile<'a>>,
+}
+
+impl Sorting<'_> {
+    /// Returns the memory that is needed now.
+    fn add(&mut self, mut batch: Batch) -> Result<usize> {
+        let Sort { keys, limit, .. } = self.sort;
+        if let Some(threshold) = &self.threshold {
+            let arrays = key_arrays(keys, &batch);
+            let better =
+                (0..batch.len).map(|row| compare(keys, &arrays, row, threshold, 0).is_lt());
+            batch = batch.select(positions(better));
+        }
+        self.rows.append(&batch);
+        if self.rows.len / 2 >= *limit && *limit > 0 {
+            let best = self.sort.sorted(self.cx, &mut self.rows)?;
+            self.rows.append(&best);
+            self.threshold = Some(key_arrays(keys, &best.slice(best.len - 1, 1)));
+        }
+        Ok(self.rows.size() + SORT_BYTES_PER_ROW * self.rows.len)
     }
-    Ok(file)
+}
+
+impl Spillable for Sorting<'_> {
+    fn spill(&mut self) -> Result<()> {
+        let sorted = self.sort.sorted(self.cx, &mut self.rows)?.chunks(self.cx.batch_size);
+        self.runs.push(spill_all(self.cx, sorted.map(Ok))?);
+        Ok(())
+    }
 }
 
 /// A sorted run, with the rows of its current batch that have not been merged.
@@ -83,11 +93,11 @@ struct Run<'a> {
 }
 
 impl Sort {
-    fn sorted(&self, rows: &mut BatchBuilder) -> Batch {
+    fn sorted(&self, cx: Context, rows: &mut BatchBuilder) -> Result<Batch> {
         let batch = rows.finish();
-        let mut order = sort(&self.keys, &key_arrays(&self.keys, &batch), batch.len);
+        let mut order = sort(cx, &self.keys, &key_arrays(&self.keys, &batch), batch.len)?;
         order.truncate(self.limit);
-        batch.take(&order.into())
+        Ok(batch.take(&order.into()))
     }
 
     /// No unread row sorts before the least of the current batches' last rows, so each round can
@@ -124,7 +134,7 @@ impl Sort {
                 rows.append(&head.slice(0, count));
                 *head = head.slice(count, head.len - count);
             }
-            Ok(Some(self.sorted(&mut rows)))
+            self.sorted(cx, &mut rows).map(Some)
         });
         let batches = flat_map(rounds, move |round| Ok(round.chunks(cx.batch_size).map(Ok)));
         Ok(limit::apply(batches, 0, self.limit))

@@ -6,6 +6,8 @@ use ferro_io::SpillFile;
 use ferro_memory::{Host, Reservation};
 use ferro_vector::Result;
 
+use crate::held::Holders;
+
 #[derive(Clone, Copy)]
 pub struct Settings {
     pub batch_size: usize,
@@ -46,6 +48,7 @@ pub struct Task<'a> {
     /// The slot that is running, and since when.
     running: Cell<Option<(usize, Instant)>>,
     last_poll: Cell<Instant>,
+    holders: Holders,
 }
 
 impl<'a> Task<'a> {
@@ -57,6 +60,7 @@ impl<'a> Task<'a> {
             metrics: vec![Default::default(); slots + 1],
             running: Cell::new(None),
             last_poll: Cell::new(Instant::now()),
+            holders: Holders::default(),
         }
     }
 
@@ -68,6 +72,12 @@ impl<'a> Task<'a> {
             task: self,
             slot: self.metrics.len() - 1,
         }
+    }
+
+    /// Spills the operator that holds most. Returns whether any held memory. It may be called
+    /// between two batches, or from within a call to the host.
+    pub fn reclaim(&self) -> bool {
+        self.holders.reclaim(0)
     }
 
     /// Every metric of each slot in turn.
@@ -111,6 +121,10 @@ impl<'a> Context<'a> {
             self.task.settings.memory_floor,
             self.metric(Metric::PeakMemory),
         )
+    }
+
+    pub(crate) fn holders(self) -> &'a Holders {
+        &self.task.holders
     }
 
     pub fn spill_file(self) -> Result<SpillFile<'a>> {

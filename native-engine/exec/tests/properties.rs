@@ -7,6 +7,7 @@ use ferro_exec::aggregate::{Aggregate, Measure, bind};
 use ferro_exec::exchange::{Format, Output, Partitioning};
 use ferro_exec::hash_table::{ABSENT, DictionaryCache, KeyTable, Nulls};
 use ferro_exec::input::Input;
+use ferro_exec::join::{Existence, Join, Kind, Side, Source};
 use ferro_exec::ordering::{SortKey, compare, key_arrays};
 use ferro_exec::sort::Sort;
 use ferro_exec::{Node, Settings, Task};
@@ -205,6 +206,86 @@ fn an_aggregate_that_spills_merges_its_own_buffers() {
     assert_eq!(actual, (0..500).map(|key| (key, 3 * (key as i128 - 500))).collect::<Vec<_>>());
     assert!(!host.spills.borrow().is_empty());
     assert_all_released(&host);
+}
+
+/// Asks the task for its memory after some of the batches.
+fn rows_under_pressure(rng: &mut StdRng, node: &Node, host: &TestHost, share: f64) -> Vec<Vec<u8>> {
+    let task = Task::new(host, Settings { batch_size: 64, memory_floor: 0 }, 0);
+    let mut rows = Vec::new();
+    for batch in node.consume(task.context()) {
+        rows.extend(row_bytes(&batch.unwrap()));
+        if rng.random_bool(share) {
+            while task.reclaim() {}
+            assert!(host.reserved.get() < 1 << 16, "at most a pass over one key holds on");
+        }
+    }
+    assert_all_released(host);
+    rows
+}
+
+#[test]
+fn operators_give_memory_back_at_any_moment_and_keep_their_answer() {
+    let pairs = |outer_probe, outer_build| Kind::Pairs { outer_probe, outer_build };
+    let both = vec![Source::Probe(1), Source::Build(1)];
+    let joins = [
+        (pairs(false, false), both.clone()),
+        (pairs(true, true), both),
+        (Kind::Probe(Existence::Anti), vec![Source::Probe(1)]),
+        (Kind::Build(Existence::Mark), vec![Source::Build(1), Source::Mark]),
+    ];
+    for (seed, mut rng) in seeds(36).enumerate() {
+        let types = [DataType::Short, DataType::Long];
+        let mut side = || -> Vec<_> {
+            let mut batch = |start: i64| {
+                let keys = (0..200).map(|_| rng.random_range(0..900i16)).collect();
+                let columns = [
+                    Array::new(types[0], keys),
+                    Array::new(types[1], (start..start + 200).collect()),
+                ];
+                Batch::new(columns.map(Vector::from).into(), 200)
+            };
+            (0..9).map(|number| batch(200 * number)).collect()
+        };
+        let (left, right) = (side(), side());
+        let [calm, pressed] = [0.0, 0.3].map(|share| {
+            let host = TestHost::default();
+            let side = |batches| Side { input: input(&host, &types, batches), keys: vec![0] };
+            let node = match joins.get(seed % 6).cloned() {
+                Some((kind, output)) => {
+                    let (probe, build) = (side(&left), side(&right));
+                    Join { probe, build, kind, residual: None, output, shared: None }.node()
+                }
+                None if seed % 6 == 4 => {
+                    let keys = vec![SortKey { column: 0, descending: false, nulls_first: true }];
+                    Node::new(
+                        Sort { input: side(&left).input, keys, limit: usize::MAX },
+                        types.into(),
+                    )
+                }
+                None => {
+                    let keys = vec![Expr::column(0, types[0])];
+                    Aggregate::node(side(&left).input, keys, Vec::new(), seed < 18)
+                }
+            };
+            let mut rows = rows_under_pressure(&mut rng, &node, &host, share);
+            rows.sort_unstable();
+            rows
+        });
+        assert!(!calm.is_empty() && calm == pressed, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_sort_of_millions_is_ordered() {
+    let (mut rng, len) = (StdRng::seed_from_u64(1), 3 << 20);
+    let values: Vec<i64> =
+        (0..len).map(|_| rng.random::<i64>() >> rng.random_range(0..64)).collect();
+    let (host, keys) =
+        (TestHost::default(), [SortKey { column: 0, descending: false, nulls_first: true }]);
+    let task = Task::new(&host, Settings::default(), 0);
+    let array = Array::new(DataType::Long, values.clone());
+    let order = ferro_exec::ordering::sort(task.context(), &keys, &[array.into()], len).unwrap();
+    assert!(order.iter().map(|&row| (values[row as usize], row)).is_sorted_by(|a, b| a < b));
 }
 
 #[test]

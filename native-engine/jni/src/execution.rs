@@ -1,3 +1,4 @@
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use ferro_exec::exchange::Chunk;
@@ -10,7 +11,7 @@ use self_cell::self_cell;
 
 use crate::host::JvmHost;
 
-type Chunks<'a> = Stream<'a, Chunk>;
+type Chunks<'a> = RefCell<Stream<'a, Chunk>>;
 
 self_cell!(
     struct Prepared {
@@ -32,7 +33,7 @@ self_cell!(
 pub struct Execution {
     running: Running,
     /// The partition of the last chunk.
-    pub partition: u32,
+    pub partition: Cell<u32>,
 }
 
 impl Execution {
@@ -41,18 +42,27 @@ impl Execution {
             Task::new(host, plan.settings, plan.metric_slots)
         });
         let running = Running::new(prepared, |prepared| {
-            prepared.with_dependent(|(plan, _), task| plan.output.stream(task.context()))
+            prepared.with_dependent(|(plan, _), task| plan.output.stream(task.context()).into())
         });
-        Self { running, partition: 0 }
+        Self { running, partition: Cell::new(0) }
     }
 
-    pub fn next(&mut self, env: &JNIEnv) -> Result<Option<Vec<u8>>> {
+    pub fn next(&self, env: &JNIEnv) -> Result<Option<Vec<u8>>> {
         self.running.borrow_owner().borrow_owner().1.enter(env);
-        let chunk = self.running.with_dependent_mut(|_, chunks| chunks.next()).transpose()?;
+        let chunk =
+            self.running.with_dependent(|_, chunks| chunks.borrow_mut().next()).transpose()?;
         Ok(chunk.map(|Chunk { partition, bytes }| {
-            self.partition = partition;
+            self.partition.set(partition);
             bytes
         }))
+    }
+
+    /// As `Task::reclaim`.
+    pub fn reclaim(&self, env: &JNIEnv) -> bool {
+        self.running.borrow_owner().with_dependent(|(_, host), task| {
+            host.enter(env);
+            task.reclaim()
+        })
     }
 
     /// Frees everything, and returns the metrics.

@@ -138,9 +138,10 @@ impl Host for JvmHost {
         self.call_for_id("runOperator", "(II)I", &[int(operator), int(rows)])
     }
 
-    fn reserve(&self, bytes: usize) -> Result<bool> {
+    fn reserve(&self, bytes: usize, shared: usize) -> Result<bool> {
         self.with(|env, host| {
-            env.call_method(host, "reserve", "(J)Z", &[JValue::Long(bytes as i64)])?.z()
+            let arguments = [bytes, shared].map(|bytes| JValue::Long(bytes as i64));
+            env.call_method(host, "reserve", "(JJ)Z", &arguments)?.z()
         })
     }
 

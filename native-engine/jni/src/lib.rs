@@ -10,7 +10,7 @@ use ferro_plan::Plan;
 use ferro_vector::{Error, Result};
 use jni::JNIEnv;
 use jni::objects::{GlobalRef, JByteArray, JObject, JThrowable};
-use jni::sys::{jbyteArray, jint, jlong, jlongArray};
+use jni::sys::{jboolean, jbyteArray, jint, jlong, jlongArray};
 
 use execution::Execution;
 use host::checked;
@@ -69,7 +69,7 @@ unsafe extern "system" fn Java_dev_ferro_bridge_Native_next(
     handle: jlong,
 ) -> jbyteArray {
     // SAFETY: by the contract above.
-    let execution = unsafe { &mut *(handle as *mut Execution) };
+    let execution = unsafe { &*(handle as *const Execution) };
     let next = |env: &mut JNIEnv| match execution.next(env)? {
         Some(bytes) => checked(env, |env| Ok(env.byte_array_from_slice(&bytes)?.into_raw())),
         None => Ok(std::ptr::null_mut()),
@@ -86,7 +86,20 @@ unsafe extern "system" fn Java_dev_ferro_bridge_Native_partition(
     handle: jlong,
 ) -> jint {
     // SAFETY: by the contract above.
-    unsafe { &*(handle as *const Execution) }.partition as jint
+    unsafe { &*(handle as *const Execution) }.partition.get() as jint
+}
+
+/// # Safety
+/// As for `next`, except that it may be called from within one of that call's callbacks.
+#[unsafe(no_mangle)]
+unsafe extern "system" fn Java_dev_ferro_bridge_Native_reclaim(
+    mut env: JNIEnv,
+    _: JObject,
+    handle: jlong,
+) -> jboolean {
+    // SAFETY: by the contract above.
+    let execution = unsafe { &*(handle as *const Execution) };
+    guard(&mut env, |env| Ok(execution.reclaim(env).into())).unwrap_or_default()
 }
 
 /// # Safety

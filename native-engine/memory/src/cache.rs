@@ -1,3 +1,4 @@
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ferro_vector::Result;
@@ -10,6 +11,7 @@ pub struct Cache<K, V> {
     capacity: usize,
     /// Least recently used first.
     entries: Mutex<Vec<Entry<K, V>>>,
+    weight: AtomicUsize,
 }
 
 struct Entry<K, V> {
@@ -23,7 +25,7 @@ const MAX_ENTRIES: usize = 1024;
 
 impl<K: PartialEq, V> Cache<K, V> {
     pub const fn new(capacity: usize) -> Self {
-        Self { capacity, entries: Mutex::new(Vec::new()) }
+        Self { capacity, entries: Mutex::new(Vec::new()), weight: AtomicUsize::new(0) }
     }
 
     /// The value under `key`, for which `make` gives the value and its weight if there is none.
@@ -47,17 +49,34 @@ impl<K: PartialEq, V> Cache<K, V> {
         let mut entries = lock(&self.entries);
         let own = entries.iter_mut().filter(|entry| Arc::ptr_eq(&entry.slot, &slot));
         own.for_each(|entry| entry.weight = weight);
+        self.evict(&mut entries, self.capacity);
+        Ok(value)
+    }
+
+    pub fn weight(&self) -> usize {
+        self.weight.load(Ordering::Relaxed)
+    }
+
+    /// Drops every value that is not in use. Returns whether that lessened the weight.
+    pub fn drop_idle(&self) -> bool {
+        let mut entries = lock(&self.entries);
+        let before = self.weight();
+        self.evict(&mut entries, 0);
+        self.weight() < before
+    }
+
+    fn evict(&self, entries: &mut Vec<Entry<K, V>>, capacity: usize) {
         let mut total: usize = entries.iter().map(|entry| entry.weight).sum();
         let mut count = entries.len();
         entries.retain(|entry| {
-            let evict = (total > self.capacity || count > MAX_ENTRIES) && entry.is_idle();
+            let evict = (total > capacity || count > MAX_ENTRIES) && entry.is_idle();
             if evict {
                 total -= entry.weight;
                 count -= 1;
             }
             !evict
         });
-        Ok(value)
+        self.weight.store(total, Ordering::Relaxed);
     }
 }
 

@@ -38,8 +38,9 @@ pub trait Host {
     /// Runs one of Spark's operators over an input of rows, and opens its output as another.
     fn run_operator(&self, operator: u32, rows: InputId) -> Result<InputId>;
 
-    /// Asks for memory. All of it is granted, or none.
-    fn reserve(&self, bytes: usize) -> Result<bool>;
+    /// Asks for memory. All of it is granted, or none. `shared` is what the executor holds
+    /// for no task in particular.
+    fn reserve(&self, bytes: usize, shared: usize) -> Result<bool>;
 
     fn release(&self, bytes: usize);
 

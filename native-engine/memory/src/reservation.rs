@@ -18,15 +18,21 @@ impl<'a> Reservation<'a> {
         Self { host, reserved: 0, floor, peak }
     }
 
-    /// Whether the operator may hold `bytes` in all. If not, it has to spill.
-    pub fn try_hold(&mut self, bytes: usize) -> Result<bool> {
+    #[allow(clippy::len_without_is_empty)]
+    pub fn len(&self) -> usize {
+        self.reserved
+    }
+
+    /// Whether the operator may hold `bytes` in all. If not, it has to spill. `shared` is as for
+    /// `Host::reserve`.
+    pub fn try_hold(&mut self, bytes: usize, shared: usize) -> Result<bool> {
         self.peak.set(self.peak.get().max(bytes as u64));
         if bytes <= self.reserved {
             return Ok(true);
         }
         // A margin spares a call to the host for each batch.
         let wanted = bytes + bytes / 8 - self.reserved;
-        let granted = self.host.reserve(wanted)?;
+        let granted = self.host.reserve(wanted, shared)?;
         if granted {
             self.reserved += wanted;
         }

@@ -52,7 +52,7 @@ impl Host for TestHost {
         Err(Error::invalid("the test host has no operators of its own"))
     }
 
-    fn reserve(&self, bytes: usize) -> Result<bool> {
+    fn reserve(&self, bytes: usize, _: usize) -> Result<bool> {
         let total = self.reserved.get() + bytes;
         let granted = self.memory_limit.is_none_or(|limit| total <= limit);
         if granted {

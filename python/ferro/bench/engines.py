@@ -12,6 +12,7 @@ from ferro.plugin import PLUGIN_CLASS, appended, jar_path
 
 ENGINES = ("spark", "ferro", "gluten", "comet", "duckdb")
 
+_LEAST_HEAP_MB = 640  # Spark sets 300 MB of a heap aside.
 _NETTY_REFLECTION = "-Dio.netty.tryReflectionSetAccessible=true"
 _PLUGIN_SETTINGS = {
     "ferro": {"spark.plugins": PLUGIN_CLASS},
@@ -66,9 +67,10 @@ def spark_settings(engine: str, options: Options, variation: dict[str, str]) -> 
         settings["spark.driver.host"] = "127.0.0.1"
     if engine != "spark":
         settings |= _PLUGIN_SETTINGS[engine]
-        settings[heap] = f"{options.memory_mb // 3}m"
+        heap_mb = max(options.memory_mb // 3, _LEAST_HEAP_MB)
+        settings[heap] = f"{heap_mb}m"
         settings["spark.memory.offHeap.enabled"] = "true"
-        settings["spark.memory.offHeap.size"] = f"{options.memory_mb - options.memory_mb // 3}m"
+        settings["spark.memory.offHeap.size"] = f"{options.memory_mb - heap_mb}m"
         jar = _jar(engine, options)
         if engine == "ferro":
             settings["spark.jars"] = jar

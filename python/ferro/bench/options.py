@@ -48,8 +48,8 @@ class Options:
                 raise FerroError(f"--{name} must be positive")
         if not self.engines or not all(self.vary.values()):
             raise FerroError("--engines and --vary need at least one value")
-        if self.memory_mb < 1536:
-            raise FerroError("--memory must be at least 1536m, as a plugin's heap is a third of it")
+        if self.memory_mb < 1024:
+            raise FerroError("--memory must be at least 1g")
 
     @property
     def memory_mb(self) -> int:

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use ferro_vector::{Array, ArrayRef, DataType, Native, Result, Vector};
 
+use crate::Context;
+
 /// An aggregate function bound to its types.
 pub trait Function: Send + Sync {
     /// The types of Spark's buffer for it.
@@ -14,7 +16,8 @@ pub trait Function: Send + Sync {
     fn accumulator(&self) -> Box<dyn Accumulator + '_>;
 
     /// The buffer for each frame of `input`. Neither end of a frame lies before that of the last.
-    fn over_frames(&self, input: &Vector, frames: &[Range<u32>]) -> Result<Vec<Array>>;
+    fn over_frames(&self, cx: Context, input: &Vector, frames: &[Range<u32>])
+    -> Result<Vec<Array>>;
 }
 
 /// A state for each group. Where `groups` is `None`, every row belongs to the first.
@@ -124,7 +127,12 @@ impl<F: Fold> Function for F {
 
     /// A frame is a `back` part that grows a row at a time, after a front part whose every suffix
     /// has its state ready. So an associative fold sees each row at most twice.
-    fn over_frames(&self, input: &Vector, frames: &[Range<u32>]) -> Result<Vec<Array>> {
+    fn over_frames(
+        &self,
+        cx: Context,
+        input: &Vector,
+        frames: &[Range<u32>],
+    ) -> Result<Vec<Array>> {
         let input = F::Input::flatten(input);
         let value = F::Input::reader(&input);
         let add = |state: &mut F::State, row: u32| match input.is_valid(row as usize) {
@@ -146,16 +154,19 @@ impl<F: Fold> Function for F {
                 }
                 (back, back_rows) = (self.initial(), split..split);
             }
+            if frame.end.saturating_sub(back_rows.end) > 256 {
+                cx.poll()?;
+            }
             (back_rows.end..frame.end).for_each(|row| add(&mut back, row));
             back_rows.end = back_rows.end.max(frame.end);
             let Some(front) = (back_rows.start - frame.start).checked_sub(1) else {
-                return back.clone();
+                return Ok(back.clone());
             };
             let mut state = suffixes[front as usize].clone();
             self.merge(&mut state, &back);
-            state
+            Ok(state)
         });
-        self.write(&states.collect::<Vec<_>>())
+        self.write(&states.collect::<Result<Vec<_>>>()?)
     }
 }
 

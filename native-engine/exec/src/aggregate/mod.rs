@@ -5,11 +5,13 @@ mod fold;
 mod functions;
 
 use ferro_expr::Expr;
+use ferro_io::SpillFile;
 use ferro_vector::selection::gather;
 use ferro_vector::{Batch, DataType, Result, Vector};
 
 use crate::hash_table::{KeyTable, Nulls};
-use crate::node::{flat_map, from_fn, holding};
+use crate::held::{Held, Spillable, emit, spill_all, unspill};
+use crate::node::{chain, flat_map, from_fn};
 use crate::partitioner::{MAX_LEVEL, Partitioner};
 use crate::{Context, KeyFilter, Node, Operator, Stream};
 use fold::Accumulator;
@@ -49,22 +51,24 @@ impl Aggregate {
 
     /// Emits what it has when memory runs out, and passes rows through once grouping does not pay.
     fn streaming<'a>(&'a self, cx: Context<'a>, mut input: Stream<'a>) -> Stream<'a> {
-        let mut reservation = cx.reservation();
         let mut grouping = true;
         let rounds = from_fn(move || {
-            reservation.free();
-            let mut groups = Groups::new(self);
+            if !grouping {
+                let passed = |batch| Groups::new(self).pass_through(cx, &batch);
+                let batch = input.next().map(|batch| batch.and_then(passed));
+                return Ok(batch.map(|batch| Box::new([batch].into_iter()) as Stream));
+            }
+            let held = Held::new(cx, Partial { cx, groups: Groups::new(self), spilled: None });
             let mut rows = 0;
             while let Some(batch) = input.next().transpose()? {
-                if !grouping {
-                    return Ok(Some(
-                        Box::new([groups.pass_through(cx, &batch)].into_iter()) as Stream
-                    ));
-                }
-                groups.add(cx, &batch)?;
+                let (size, groups, spilled) =
+                    held.with(|Partial { groups, spilled, .. }| {
+                        groups.add(cx, &batch)?;
+                        Ok((groups.size(), groups.table.len(), spilled.is_some()))
+                    })?;
                 rows += batch.len;
-                let full = !reservation.try_hold(groups.size())?;
-                let share = groups.table.len() as f64 / rows as f64;
+                let full = spilled || !held.try_hold(size)?;
+                let share = groups as f64 / rows as f64;
                 let due = |check: usize| (rows - batch.len..rows).contains(&check);
                 grouping =
                     !GIVE_UP.iter().any(|&(check, most)| (full || due(check)) && share > most);
@@ -72,7 +76,10 @@ impl Aggregate {
                     break;
                 }
             }
-            Ok((rows > 0).then(|| groups.into_batches(cx)))
+            let (Partial { groups, spilled, .. }, reservation) = held.into_parts()?;
+            let latest = emit(cx, reservation, &self.types, groups.into_batches(cx));
+            let output = chain([unspill(cx, spilled, &self.types)?, latest]);
+            Ok((rows > 0).then_some(output))
         });
         flat_map(rounds, Ok)
     }
@@ -84,26 +91,21 @@ impl Aggregate {
         input: Stream<'a>,
         level: usize,
     ) -> Result<Stream<'a>> {
-        let mut reservation = cx.reservation();
-        let mut groups = Groups::new(self);
-        let mut spilled: Option<Partitioner> = None;
+        let held = Held::new(cx, Complete { cx, level, groups: Groups::new(self), files: None });
         for batch in input {
-            if level == 0 {
-                groups.add(cx, &batch?)?
-            } else {
-                groups.merge(&batch?)
-            }
-            if !reservation.try_hold(groups.size())? && groups.table.len() > 1 && level < MAX_LEVEL
-            {
-                let files =
-                    spilled.get_or_insert_with(|| Partitioner::new(cx, &self.key_columns, level));
-                let full = std::mem::replace(&mut groups, Groups::new(self));
-                full.into_batches(cx).try_for_each(|batch| files.write(&batch?))?;
-                reservation.free();
-            }
+            let size = held.with(|Complete { groups, .. }| {
+                if level == 0 {
+                    groups.add(cx, &batch?)?
+                } else {
+                    groups.merge(&batch?)
+                }
+                Ok(groups.size())
+            })?;
+            held.hold_or_spill(size)?;
         }
-        let Some(mut files) = spilled else {
-            return Ok(holding(reservation, groups.into_batches(cx)));
+        let (Complete { groups, files, .. }, reservation) = held.into_parts()?;
+        let Some(mut files) = files else {
+            return Ok(emit(cx, reservation, &self.types, groups.into_batches(cx)));
         };
         groups.into_batches(cx).try_for_each(|batch| files.write(&batch?))?;
         Ok(flat_map(files.finish().into_iter().flatten().map(Ok), move |file| {
@@ -126,6 +128,38 @@ impl Operator for Aggregate {
         } else {
             self.complete(cx, input, 0)
         }
+    }
+}
+
+struct Partial<'a> {
+    cx: Context<'a>,
+    groups: Groups<'a>,
+    spilled: Option<SpillFile<'a>>,
+}
+
+impl Spillable for Partial<'_> {
+    fn spill(&mut self) -> Result<()> {
+        self.spilled = Some(spill_all(self.cx, self.groups.drain(self.cx))?);
+        Ok(())
+    }
+}
+
+struct Complete<'a> {
+    cx: Context<'a>,
+    level: usize,
+    groups: Groups<'a>,
+    files: Option<Partitioner<'a>>,
+}
+
+impl Spillable for Complete<'_> {
+    fn spill(&mut self) -> Result<()> {
+        let Self { cx, level, groups, files } = self;
+        if groups.table.len() <= 1 || *level >= MAX_LEVEL {
+            return Ok(());
+        }
+        let keys = &groups.aggregate.key_columns;
+        let files = files.get_or_insert_with(|| Partitioner::new(*cx, keys, *level));
+        groups.drain(*cx).try_for_each(|batch| files.write(&batch?))
     }
 }
 
@@ -208,6 +242,10 @@ impl<'a> Groups<'a> {
             output.columns.extend(accumulator.buffers(0..batch.len)?.into_iter().map(Vector::from));
         }
         Ok(output)
+    }
+
+    fn drain(&mut self, cx: Context<'a>) -> Stream<'a> {
+        std::mem::replace(self, Self::new(self.aggregate)).into_batches(cx)
     }
 
     fn into_batches(self, cx: Context<'a>) -> Stream<'a> {

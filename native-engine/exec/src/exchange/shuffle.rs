@@ -2,11 +2,13 @@
 //! of a useful size, so the cost follows the bytes however many partitions there are.
 
 use ferro_io::{SpillFile, frame};
+use ferro_memory::InputId;
 use ferro_vector::selection::group_rows;
 use ferro_vector::{Batch, BatchBuilder, Error, Result};
 
 use super::{CHUNK_BYTES, Chunk, Output, Partitioning, finish};
-use crate::node::{flat_map, holding};
+use crate::held::{Held, Spillable};
+use crate::node::flat_map;
 use crate::{Context, Stream};
 
 const ROWS_PER_FRAME: usize = 1024;
@@ -21,48 +23,33 @@ pub fn write<'a>(
     partitions: usize,
 ) -> Result<Stream<'a, Chunk>> {
     let mut assign = partitioning.open(cx, partitions)?;
-    let mut reservation = cx.reservation();
-    let mut writer = Writer {
+    let writer = Writer {
         cx,
         compress: output.compress,
         rows: output.builder(),
         partition_of_row: Vec::new(),
         chunks: vec![Vec::new(); partitions],
         chunk_bytes: 0,
+        runs: Vec::new(),
     };
-    let mut runs = Vec::new();
+    let held = Held::new(cx, writer);
     for batch in input {
         let batch = batch?;
-        assign(&batch, &mut writer.partition_of_row);
-        writer.rows.append(&batch.project(&output.columns));
-        let gathered = writer.rows.size() + 8 * writer.rows.len;
-        if !reservation.try_hold(2 * gathered + writer.chunk_bytes)? {
-            writer.encode()?;
-            runs.push(writer.spill()?);
-            reservation.free();
-        } else if writer.rows.len >= MIN_GATHERED_ROWS.max(ROWS_PER_FRAME * partitions)
-            || gathered >= MAX_GATHERED_BYTES
-        {
-            writer.encode()?;
-        }
+        let size = held.with(|writer| {
+            assign(&batch, &mut writer.partition_of_row);
+            writer.add(&batch.project(&output.columns))
+        })?;
+        held.hold_or_spill(size)?;
     }
-    writer.encode()?;
-
-    let inputs: Vec<_> = runs.iter_mut().map(|run| run.file.open()).collect::<Result<_>>()?;
-    let chunks =
-        flat_map(writer.chunks.into_iter().enumerate().map(Ok), move |(partition, held)| {
-            let counts = runs.iter().map(|run| run.chunks[partition] as usize);
-            let spilled = inputs
-                .iter()
-                .zip(counts)
-                .flat_map(|(&input, count)| std::iter::repeat_n(input, count));
-            let spilled = spilled.collect::<Vec<_>>().into_iter().map(move |input| {
-                cx.host.read(input)?.ok_or_else(|| Error::invalid("a spill file ends early"))
-            });
-            let chunks = spilled.chain(held.into_iter().map(Ok));
-            Ok(chunks.map(move |bytes| Ok(Chunk { partition: partition as u32, bytes: bytes? })))
+    held.with(Writer::encode)?;
+    Ok(flat_map((0..partitions).map(Ok), move |partition| {
+        let (spilled, in_memory) = held.with(|writer| Ok(writer.take(partition)))?;
+        let spilled = spilled.into_iter().map(move |input| {
+            cx.host.read(input)?.ok_or_else(|| Error::invalid("a spill file ends early"))
         });
-    Ok(holding(reservation, chunks))
+        let chunks = spilled.chain(in_memory.into_iter().map(Ok));
+        Ok(chunks.map(move |bytes| Ok(Chunk { partition: partition as u32, bytes: bytes? })))
+    }))
 }
 
 struct Writer<'a> {
@@ -73,15 +60,37 @@ struct Writer<'a> {
     /// For each partition, the chunks that are in memory.
     chunks: Vec<Vec<Vec<u8>>>,
     chunk_bytes: usize,
+    runs: Vec<Run<'a>>,
 }
 
 /// Chunks on disk in the order of their partitions, and how many each partition has.
 struct Run<'a> {
-    file: SpillFile<'a>,
+    _file: SpillFile<'a>,
+    input: InputId,
     chunks: Vec<u32>,
 }
 
-impl<'a> Writer<'a> {
+impl Writer<'_> {
+    /// Takes rows whose partitions have been noted. Returns the memory that is needed now.
+    fn add(&mut self, batch: &Batch) -> Result<usize> {
+        self.rows.append(batch);
+        let gathered = self.rows.size() + 8 * self.rows.len;
+        if self.rows.len >= MIN_GATHERED_ROWS.max(ROWS_PER_FRAME * self.chunks.len())
+            || gathered >= MAX_GATHERED_BYTES
+        {
+            self.encode()?;
+        }
+        Ok(2 * gathered + self.chunk_bytes)
+    }
+
+    /// For each of a partition's chunks on disk the input to read it from, and those in memory.
+    fn take(&mut self, partition: usize) -> (Vec<InputId>, Vec<Vec<u8>>) {
+        let runs = self.runs.iter();
+        let spilled =
+            runs.flat_map(|run| std::iter::repeat_n(run.input, run.chunks[partition] as usize));
+        (spilled.collect(), std::mem::take(&mut self.chunks[partition]))
+    }
+
     /// Turns the gathered rows into frames.
     fn encode(&mut self) -> Result<()> {
         let (order, starts) = group_rows(&self.partition_of_row, self.chunks.len());
@@ -106,14 +115,19 @@ impl<'a> Writer<'a> {
         }
         Ok(())
     }
+}
 
-    fn spill(&mut self) -> Result<Run<'a>> {
-        let mut run = Run { file: self.cx.spill_file()?, chunks: Vec::new() };
+impl Spillable for Writer<'_> {
+    fn spill(&mut self) -> Result<()> {
+        self.encode()?;
+        let (mut file, mut counts) = (self.cx.spill_file()?, Vec::new());
         for chunks in &mut self.chunks {
-            run.chunks.push(chunks.len() as u32);
-            std::mem::take(chunks).iter().try_for_each(|chunk| run.file.write_chunk(chunk))?;
+            self.cx.poll()?;
+            counts.push(chunks.len() as u32);
+            std::mem::take(chunks).iter().try_for_each(|chunk| file.write_chunk(chunk))?;
         }
         self.chunk_bytes = 0;
-        Ok(run)
+        self.runs.push(Run { input: file.open()?, _file: file, chunks: counts });
+        Ok(())
     }
 }

@@ -6,19 +6,27 @@ mod spill;
 mod table;
 
 use std::iter;
-use std::sync::Arc;
 
 use ferro_expr::Expr;
 use ferro_memory::Cache;
-use ferro_vector::{BatchBuilder, DataType, Result};
+use ferro_vector::{Array, BatchBuilder, DataType, Result, Vector};
 
-use crate::node::holding;
+use crate::held::try_hold;
 use crate::{Context, KeyFilter, Node, Operator, Stream};
-use probe::Prober;
+use spill::Build;
 use table::JoinTable;
 
 /// Broadcast tables, each built once for all of an executor's tasks.
 static SHARED: Cache<String, JoinTable> = Cache::new(128 << 20);
+
+pub(crate) fn shared_bytes() -> usize {
+    SHARED.weight()
+}
+
+/// Returns whether there was a broadcast table that no task was using.
+pub(crate) fn drop_idle_tables() -> bool {
+    SHARED.drop_idle()
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -72,25 +80,22 @@ impl Operator for Join {
             Source::Probe(column) if undisturbed => Some(column),
             _ => None,
         });
-        let mut build = self.build.input.consume(cx);
-        let mut reservation = cx.reservation();
-        let table = if let Some(name) = &self.shared {
-            SHARED.get(name.clone(), || {
-                let mut rows = BatchBuilder::new(&self.build.input.types);
-                build.try_for_each(|batch| batch.map(|batch| rows.append(&batch)))?;
-                let table = JoinTable::new(rows, &self.build.keys);
-                let size = table.size();
-                Ok((table, size))
-            })?
-        } else {
-            let (rows, complete) = self.fill(&mut build, &mut reservation)?;
-            if !complete {
-                let probe = crate::node::consume(self.probe.input.stream(cx, filters));
-                return self.spill(cx, (rows, reservation), build, probe, 0);
+        let rows = Box::new(self.build.input.consume(cx).map(|batch| {
+            let mut batch = batch?;
+            batch
+                .columns
+                .push(Vector::constant(Array::booleans(iter::once(false)).into(), batch.len));
+            Ok(batch)
+        }));
+        let build = match &self.shared {
+            Some(name) => {
+                Build::Table(SHARED.get(name.clone(), || self.share(cx, rows))?, cx.reservation())
             }
-            Arc::new(JoinTable::new(rows, &self.build.keys))
+            None => self.build(cx, rows)?,
         };
-        if self.drops_unmatched_probe() {
+        if let Build::Table(table, _) = &build
+            && self.drops_unmatched_probe()
+        {
             if table.is_empty() {
                 return Ok(Box::new(iter::empty()));
             }
@@ -99,15 +104,36 @@ impl Operator for Join {
                 Some(KeyFilter { column, keys: table.key_set(key)? })
             }));
         }
-        let probe = self.probe.input.stream(cx, filters);
-        Ok(holding(reservation, Prober::new(self, cx, table, None).stream(probe)))
+        self.run(cx, build, self.probe.input.stream(cx, filters), 0)
     }
 }
 
 impl Join {
     pub fn node(self) -> Node {
-        let types = self.output.iter().map(|&source| self.data_type(source)).collect();
+        let types = self.types();
         Node::new(self, types)
+    }
+
+    fn types(&self) -> Vec<DataType> {
+        self.output.iter().map(|&source| self.data_type(source)).collect()
+    }
+
+    /// The build side's, and last whether a row had found a match before its table was spilled.
+    fn table_types(&self) -> Vec<DataType> {
+        [&self.build.input.types[..], &[DataType::Boolean]].concat()
+    }
+
+    /// A broadcast table and its size. It cannot spill, so it only has others make room for it.
+    fn share(&self, cx: Context, build: Stream) -> Result<(JoinTable, usize)> {
+        let (mut rows, mut reservation) =
+            (BatchBuilder::new(&self.table_types()), cx.reservation());
+        for batch in build {
+            rows.append(&batch?);
+            try_hold(cx, &mut reservation, JoinTable::size_for(&rows))?;
+        }
+        let table = JoinTable::new(cx, rows, &self.build.keys)?;
+        let size = table.size();
+        Ok((table, size))
     }
 
     pub fn data_type(&self, source: Source) -> DataType {

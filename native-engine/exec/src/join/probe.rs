@@ -30,6 +30,9 @@ pub struct Prober<'a> {
     /// Kept only if the join gives build rows by whether they have a match.
     build_matched: Vec<bool>,
     pass: Option<Pass>,
+    cursor: Option<Cursor>,
+    /// From the end of the probe rows on, the first build row that has not been given.
+    unlisted: Option<usize>,
     /// How many probe rows came before the current batch.
     rows_before: usize,
     failure: Option<Error>,
@@ -54,37 +57,74 @@ struct Pairs {
 impl<'a> Prober<'a> {
     pub fn new(join: &'a Join, cx: Context<'a>, table: Arc<JoinTable>, pass: Option<Pass>) -> Self {
         let tracked = matches!(join.kind, Kind::Pairs { outer_build: true, .. } | Kind::Build(_));
-        let build_matched = vec![false; if tracked { table.len } else { 0 }];
+        let earlier = table.columns[join.build.input.types.len()].values::<i8>();
+        let build_matched =
+            earlier[..if tracked { table.len } else { 0 }].iter().map(|&flag| flag == 1).collect();
         let caches = vec![DictionaryCache::default(); join.probe.keys.len()];
-        Self { join, cx, table, caches, build_matched, pass, rows_before: 0, failure: None }
+        Self {
+            join,
+            cx,
+            table,
+            caches,
+            build_matched,
+            pass,
+            cursor: None,
+            unlisted: None,
+            rows_before: 0,
+            failure: None,
+        }
     }
 
     pub fn stream(mut self, mut input: Stream<'a>) -> Stream<'a> {
-        let mut cursor: Option<Cursor> = None;
-        let mut unlisted = 0..self.build_matched.len();
         from_fn(move || {
             loop {
-                if let Some(current) = &mut cursor {
-                    let output = self.advance(current)?;
-                    if current.row == current.batch.len {
-                        self.finish(current);
-                        cursor = None;
-                    }
-                    return Ok(Some(output));
+                let output = self.next()?;
+                if output.is_some() || self.has_ended() {
+                    return Ok(output);
                 }
-                self.failure.take().map_or(Ok(()), Err)?;
-                match input.next() {
-                    Some(batch) => cursor = Some(self.start(batch?)),
-                    None if unlisted.is_empty() => return Ok(None),
-                    None => {
-                        let rows =
-                            unlisted.start..unlisted.end.min(unlisted.start + self.cx.batch_size);
-                        unlisted.start = rows.end;
-                        return Ok(Some(self.build_rows(rows)));
-                    }
-                }
+                self.feed(input.next().transpose()?);
             }
         })
+    }
+
+    /// Takes the next probe batch or their end, once `next` has given all output for the last.
+    pub fn feed(&mut self, batch: Option<Batch>) {
+        match batch {
+            Some(batch) => self.cursor = Some(self.start(batch)),
+            None => self.unlisted = Some(0),
+        }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.unlisted.is_some()
+    }
+
+    pub fn next(&mut self) -> Result<Option<Batch>> {
+        if let Some(mut cursor) = self.cursor.take() {
+            let output = self.advance(&mut cursor)?;
+            if cursor.row == cursor.batch.len {
+                self.finish(&cursor)
+            } else {
+                self.cursor = Some(cursor)
+            }
+            return Ok(Some(output));
+        }
+        self.failure.take().map_or(Ok(()), Err)?;
+        let Some(start) = self.unlisted else { return Ok(None) };
+        let end = self.build_matched.len().min(start + self.cx.batch_size);
+        self.unlisted = Some(end);
+        Ok((start < end).then(|| self.build_rows(start..end)))
+    }
+
+    /// The table's rows, from which another prober can go on.
+    pub fn into_build_rows(mut self) -> Batch {
+        let len = self.table.len;
+        let mut columns: Vec<Vector> =
+            self.table.columns.iter().map(|column| column.slice(0, len).into()).collect();
+        self.build_matched.resize(len, false);
+        columns[self.join.build.input.types.len()] =
+            Array::booleans(self.build_matched.into_iter()).into();
+        Batch::new(columns, len)
     }
 
     fn start(&mut self, mut batch: Batch) -> Cursor {

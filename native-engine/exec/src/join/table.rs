@@ -2,13 +2,14 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use ferro_vector::selection::group_rows;
-use ferro_vector::{ArrayRef, Batch, BatchBuilder};
+use ferro_vector::{ArrayRef, Batch, BatchBuilder, Result};
 
+use crate::Context;
 use crate::hash_table::{ABSENT, KeyTable, Nulls};
 use crate::key_filter::KeySet;
 
 /// What a table needs for each row besides the row.
-pub const BYTES_PER_ROW: usize = 48;
+const BYTES_PER_ROW: usize = 48;
 /// Keys go in this many at a time: enough to show their range, and few enough to stay in cache.
 const INSERT_ROWS: usize = 1 << 16;
 
@@ -26,7 +27,12 @@ pub struct JoinTable {
 }
 
 impl JoinTable {
-    pub fn new(mut rows: BatchBuilder, key_columns: &[usize]) -> Self {
+    /// The memory that a table of these rows will need.
+    pub fn size_for(rows: &BatchBuilder) -> usize {
+        rows.size() + BYTES_PER_ROW * rows.len
+    }
+
+    pub fn new(cx: Context, mut rows: BatchBuilder, key_columns: &[usize]) -> Result<Self> {
         let len = rows.len;
         rows.columns.iter_mut().for_each(|column| column.push_null());
         rows.len += 1;
@@ -35,17 +41,18 @@ impl JoinTable {
         let types: Vec<_> = key_rows.columns.iter().map(|column| column.data_type()).collect();
         let mut keys = KeyTable::new(&types, Nulls::Distinct);
         let mut ids = Vec::with_capacity(len);
-        key_rows
-            .chunks(INSERT_ROWS)
-            .for_each(|chunk| ids.extend(keys.insert(&chunk.columns, chunk.len)));
-        Self {
+        for chunk in key_rows.chunks(INSERT_ROWS) {
+            cx.poll()?;
+            ids.extend(keys.insert(&chunk.columns, chunk.len));
+        }
+        Ok(Self {
             columns: rows.flatten(),
             len,
             has_null_key: ids.contains(&ABSENT),
             duplicates: (keys.len() < len).then(|| group_rows(&ids, keys.len())),
             keys,
             key_sets: key_columns.iter().map(|&column| (column, OnceLock::new())).collect(),
-        }
+        })
     }
 
     pub fn is_empty(&self) -> bool {

@@ -3,6 +3,7 @@ use std::ops::Range;
 use ferro_vector::{Array, ArrayBuilder, DataType, Result, Vector};
 
 use super::{Frame, Partitions, Specification, runs};
+use crate::Context;
 use crate::aggregate::Function;
 
 /// Arguments are columns of the window's input.
@@ -78,6 +79,7 @@ impl WindowFunction {
 
     pub(super) fn evaluate(
         &self,
+        cx: Context,
         partitions: &Partitions,
         specification: &Specification,
     ) -> Result<Vec<Vector>> {
@@ -146,7 +148,7 @@ impl WindowFunction {
                     }))
                     .collect();
                 frames.dedup();
-                let buffers = function.over_frames(&batch.columns[input], &frames)?.into_iter();
+                let buffers = function.over_frames(cx, &batch.columns[input], &frames)?.into_iter();
                 return Ok(buffers
                     .map(|buffer| Vector::dictionary(buffer.into(), indices.clone()))
                     .collect());

@@ -3,14 +3,19 @@
 
 mod frame;
 mod functions;
+mod gather;
 mod group_limit;
 
 use ferro_io::{SpillFile, rows};
-use ferro_vector::{Array, ArrayRef, Batch, BatchBuilder, DataType, Result, Vector};
+use ferro_memory::Reservation;
+use ferro_vector::{Array, ArrayRef, Batch, DataType, Result, Vector};
 
-use crate::node::{consume, flat_map, from_fn, holding};
+use crate::held::emit;
+use crate::node::{flat_map, from_fn, holding};
 use crate::ordering::{SortKey, mark_changes};
 use crate::{Context, KeyFilter, Node, Operator, Stream};
+use gather::{Gathered, Gatherer};
+
 pub use frame::{Bound, Frame};
 pub use functions::{Rank, WindowFunction};
 pub use group_limit::GroupLimit;
@@ -56,16 +61,22 @@ impl Window {
         self.functions.iter().flat_map(|function| function.types(&self.input.types)).collect()
     }
 
-    fn evaluate<'a>(&'a self, cx: Context<'a>, partitions: Partitions) -> Result<Stream<'a>> {
+    fn evaluate<'a>(
+        &'a self,
+        cx: Context<'a>,
+        partitions: Partitions,
+        reservation: Reservation<'a>,
+    ) -> Result<Stream<'a>> {
         let mut output = partitions.batch.clone();
         for function in &self.functions {
             cx.poll()?;
-            output.columns.extend(function.evaluate(&partitions, &self.specification)?);
+            output.columns.extend(function.evaluate(cx, &partitions, &self.specification)?);
         }
         output
             .columns
             .extend(nulls(&self.spark_results, output.len).chain([flag(false, output.len)]));
-        Ok(Box::new(output.chunks(2 * cx.batch_size).map(Ok)))
+        let types: Vec<_> = output.columns.iter().map(Vector::data_type).collect();
+        Ok(emit(cx, reservation, &types, output.chunks(2 * cx.batch_size).map(Ok)))
     }
 
     /// Spark's frames work on a partition that lies on disk.
@@ -92,56 +103,17 @@ fn flag(value: bool, len: usize) -> Vector {
     Vector::constant(Array::booleans([value].into_iter()).into(), len)
 }
 
-/// What the functions need for each row, besides the row.
-const BYTES_PER_ROW: usize = 64;
-
 impl Operator for Window {
     fn open<'a>(&'a self, cx: Context<'a>, _: Vec<KeyFilter>) -> Result<Stream<'a>> {
         let mut boundaries = Boundaries::new(&self.specification);
-        let mut input = self.input.consume(cx).map(move |batch| Ok(boundaries.mark(batch?)));
-        let mut reservation = cx.reservation();
-        let mut unused: Option<Partitions> = None;
-        let rounds = from_fn(move || {
-            let mut rows = BatchBuilder::new(&self.input.types);
-            let mut gathered = Partitions::default();
-            let mut spilled: Option<SpillFile> = None;
-            while unused.is_none() || rows.len == 0 && spilled.is_none() {
-                let Some(mut next) = unused.take().map(Ok).or_else(|| input.next()).transpose()?
-                else {
-                    break;
-                };
-                let mut starts = next.starts_partition.iter();
-                let cut = match spilled {
-                    Some(_) => starts.position(|&starts| starts),
-                    None => starts.rposition(|&starts| starts).filter(|row| rows.len + row > 0),
-                };
-                unused = cut.map(|cut| next.split_off(cut));
-                if let Some(file) = &mut spilled {
-                    file.write_chunk(&rows::encode(&next.batch))?;
-                    continue;
-                }
-                rows.append(&next.batch);
-                gathered.starts_partition.extend(next.starts_partition);
-                gathered.starts_peers.extend(next.starts_peers);
-                if !reservation.try_hold(rows.size() + BYTES_PER_ROW * rows.len)?
-                    && unused.is_none()
-                {
-                    let file = spilled.insert(cx.spill_file()?);
-                    for part in consume(Box::new(rows.finish().chunks(cx.batch_size).map(Ok))) {
-                        file.write_chunk(&rows::encode(&part?))?;
-                    }
-                    gathered = Partitions::default();
-                    reservation.free();
-                }
+        let input = Box::new(self.input.consume(cx).map(move |batch| Ok(boundaries.mark(batch?))));
+        let mut gatherer = Gatherer { cx, types: &self.input.types, input, unused: None };
+        Ok(flat_map(from_fn(move || gatherer.next()), move |gathered| match gathered {
+            Gathered::InMemory(partitions, reservation) => {
+                self.evaluate(cx, partitions, reservation)
             }
-            gathered.batch = rows.finish();
-            match spilled {
-                Some(file) => self.hand_over(cx, file).map(Some),
-                None if gathered.batch.len > 0 => self.evaluate(cx, gathered).map(Some),
-                None => Ok(None),
-            }
-        });
-        Ok(flat_map(rounds, Ok))
+            Gathered::OnDisk(file) => self.hand_over(cx, file),
+        }))
     }
 }
 

@@ -13,6 +13,9 @@ final class Native {
   /** The partition of the last chunk. */
   static native int partition(long handle);
 
+  /** Spills the operator that holds most, if any holds memory. A callback may call this too. */
+  static native boolean reclaim(long handle);
+
   /** Frees the execution, and returns each slot's metrics in turn. */
   static native long[] close(long handle);
 }

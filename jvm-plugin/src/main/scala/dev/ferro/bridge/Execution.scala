@@ -1,10 +1,12 @@
 package dev.ferro.bridge
 
+import java.util.concurrent.locks.ReentrantLock
+
 import dev.ferro.Availability
 import dev.ferro.bridge.Input.Bindings
 import org.apache.spark.TaskContext
 import org.apache.spark.sql.catalyst.util.MathUtils
-import org.apache.spark.sql.ferro.Tasks
+import org.apache.spark.sql.ferro.{NativeMemory, Tasks}
 
 /**
  * One run of a plan. It is closed at its end, on an error, or when its task completes: once, and
@@ -16,12 +18,15 @@ private final class Execution(plan: NativePlan, inputs: Bindings, task: Option[T
     .check()
     .ifPresent(cause => throw new FerroException(s"Ferro cannot run here: $cause"))
 
-  private val host = new Host(plan, inputs, task)
+  private val lock = new ReentrantLock
+  private val memory =
+    task.map(new NativeMemory(_, plan.memoryLimit, plan.besideSpark, () => reclaim()))
+  private val host = new Host(plan, inputs, task, memory)
   private var handle = Native.open(plan.id, plan.bytes, host)
   private var pending: Option[(Int, Array[Byte])] = None
   task.foreach(_.addTaskCompletionListener[Unit](_ => close()))
 
-  override def hasNext: Boolean = synchronized {
+  override def hasNext: Boolean = locked {
     if (pending.isEmpty && handle != 0) {
       try pending = Option(Native.next(handle)).map(Native.partition(handle) -> _)
       catch { case _: LongOverflow => MathUtils.addExact(Long.MaxValue, 1L) }
@@ -30,13 +35,25 @@ private final class Execution(plan: NativePlan, inputs: Bindings, task: Option[T
     pending.nonEmpty
   }
 
-  override def next(): (Int, Array[Byte]) = synchronized {
+  override def next(): (Int, Array[Byte]) = locked {
     if (!hasNext) throw new NoSuchElementException
     try pending.get
     finally pending = None
   }
 
-  private def close(): Unit = synchronized {
+  private def locked[T](body: => T): T = {
+    lock.lock()
+    try body
+    finally lock.unlock()
+  }
+
+  /** Whoever asks holds the memory manager's lock, for which a call in flight may be waiting. */
+  private def reclaim(): Boolean = lock.tryLock() && {
+    try handle != 0 && Native.reclaim(handle)
+    finally lock.unlock()
+  }
+
+  private def close(): Unit = locked {
     if (handle != 0) {
       val open = handle
       handle = 0

@@ -9,11 +9,14 @@ import org.apache.spark.TaskContext
 import org.apache.spark.sql.ferro.{NativeMemory, SpillFile, Tasks}
 
 /** What the engine calls back. Its `Host` trait states each method's contract. */
-private final class Host(plan: NativePlan, bindings: Bindings, task: Option[TaskContext]) {
+private final class Host(
+    plan: NativePlan,
+    bindings: Bindings,
+    task: Option[TaskContext],
+    memory: Option[NativeMemory]) {
   private val inputs = mutable.Map.empty[Int, Input] ++= bindings
   private val evaluators = mutable.Map.empty[Int, JvmExpression#Evaluator]
   private val spills = mutable.Map.empty[Int, SpillFile]
-  private val memory = task.map(new NativeMemory(_, plan.memoryLimit, plan.besideSpark))
   private var failures = Array.empty[Throwable]
 
   /** The plan's own inputs count up from zero, so those made here count down. */
@@ -50,7 +53,7 @@ private final class Host(plan: NativePlan, bindings: Bindings, task: Option[Task
         new expression.Evaluator(index.getOrElse(0))
       }
     )
-    val (results, thrown) = evaluator(arguments)
+    val (results, thrown) = evaluator(arguments, () => checkCancelled())
     failures = thrown
     results
   }
@@ -70,7 +73,7 @@ private final class Host(plan: NativePlan, bindings: Bindings, task: Option[Task
   def runOperator(operator: Int, rows: Int): Int =
     add(plan.operators(operator)(inputs(rows).asInstanceOf[Chunks]))
 
-  def reserve(bytes: Long): Boolean = memory.forall(_.reserve(bytes))
+  def reserve(bytes: Long, shared: Long): Boolean = memory.forall(_.reserve(bytes, shared))
 
   def release(bytes: Long): Unit = memory.foreach(_.release(bytes))
 

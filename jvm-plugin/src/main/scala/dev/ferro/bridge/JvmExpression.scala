@@ -29,10 +29,11 @@ final case class JvmExpression(
     nullResult.setNullAt(0)
 
     /** The results, and for each row up to the last that failed, what it threw or else null. */
-    def apply(chunk: Array[Byte]): (Array[Byte], Array[Throwable]) = {
+    def apply(chunk: Array[Byte], checkCancelled: () => Unit): (Array[Byte], Array[Throwable]) = {
       val failures = Array.newBuilder[Throwable]
       var rows, recorded = 0
       RowChunks.decode(Iterator(chunk), arguments).foreach { row =>
+        checkCancelled()
         try results.add(projection(row))
         catch {
           case NonFatal(failure) if !failure.isInstanceOf[TaskKilledException] =>

@@ -1,7 +1,7 @@
 package dev.ferro.convert
 
 import dev.ferro.exec._
-import dev.ferro.rewrite.PendingJoin
+import dev.ferro.rewrite.{HashJoinStrategy, PendingJoin}
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.catalyst.trees.{TreeNodeTag, TreePattern}
@@ -30,8 +30,9 @@ final class ConvertToFerro(session: SparkSession) extends Rule[SparkPlan] {
 
   override def apply(planned: SparkPlan): SparkPlan = {
     val plan = planned.transformUp { case join: PendingJoin => join.resolve }
-    if (!FerroConf.isEnabled(session.sessionState.conf) || plan.exists(isStreaming)) plan
-    else {
+    if (!FerroConf.isEnabled(session.sessionState.conf) || plan.exists(isStreaming)) {
+      plan.transformUp { case join => HashJoinStrategy.forSpark(join) }
+    } else {
       convert(plan, pinned = None) match {
         // A stage's root has to stay an exchange.
         case exchange: Exchange => exchange
@@ -58,7 +59,7 @@ final class ConvertToFerro(session: SparkSession) extends Rule[SparkPlan] {
         case Some(why) =>
           val kept = node.withNewChildren(children.map(asRows))
           kept.setTagValue(FallbackReason, why)
-          kept
+          HashJoinStrategy.forSpark(kept)
       }
   }
 

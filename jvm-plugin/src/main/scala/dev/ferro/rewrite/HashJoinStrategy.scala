@@ -2,7 +2,13 @@ package dev.ferro.rewrite
 
 import dev.ferro.convert.Support
 import org.apache.spark.sql.SparkSession
-import org.apache.spark.sql.catalyst.expressions.{AttributeSet, Expression, UnsafeRow}
+import org.apache.spark.sql.catalyst.expressions.{
+  Ascending,
+  AttributeSet,
+  Expression,
+  SortOrder,
+  UnsafeRow
+}
 import org.apache.spark.sql.catalyst.optimizer.{
   BuildLeft,
   BuildRight,
@@ -13,7 +19,7 @@ import org.apache.spark.sql.catalyst.plans._
 import org.apache.spark.sql.catalyst.plans.logical.{Join, JoinHint, LocalRelation, LogicalPlan}
 import org.apache.spark.sql.catalyst.plans.physical.HashPartitioning
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag
-import org.apache.spark.sql.execution.{ProjectExec, SparkPlan, SparkStrategy}
+import org.apache.spark.sql.execution.{ProjectExec, SortExec, SparkPlan, SparkStrategy}
 import org.apache.spark.sql.execution.adaptive.{
   LogicalQueryStage,
   LogicalQueryStageStrategy,
@@ -206,6 +212,28 @@ object HashJoinStrategy {
         }
       case _ => false
     }
+  }
+
+  /** A join that runs on Spark after all sorts and merges again, so that it can spill. */
+  def forSpark(plan: SparkPlan): SparkPlan = plan match {
+    case join: ShuffledHashJoinExec if join.getTagValue(SmallerSide).nonEmpty =>
+      import join._
+      def sorted(order: Seq[SortOrder], child: SparkPlan) =
+        if (SortOrder.orderingSatisfies(child.outputOrdering, order)) child
+        else SortExec(order, global = false, child)
+      def by(keys: Seq[Expression], child: SparkPlan) =
+        sorted(keys.map(SortOrder(_, Ascending)), child)
+      val merge = SortMergeJoinExec(
+        leftKeys,
+        rightKeys,
+        joinType,
+        condition,
+        by(leftKeys, left),
+        by(rightKeys, right),
+        isSkewJoin)
+      merge.copyTagsFrom(join)
+      sorted(outputOrdering, merge)
+    case other => other
   }
 
   def shuffled(

@@ -39,7 +39,8 @@ final case class PendingJoin(
   /** What runs if no new plan is made, as when the smaller side turns out to be a reused stage. */
   def resolve: SparkPlan = EnsureRequirements().apply(shuffled)
 
-  override protected def doExecute(): RDD[InternalRow] = resolve.execute()
+  override protected def doExecute(): RDD[InternalRow] =
+    HashJoinStrategy.forSpark(resolve).execute()
 
   override protected def withNewChildrenInternal(
       newLeft: SparkPlan,

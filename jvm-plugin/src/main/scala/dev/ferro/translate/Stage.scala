@@ -122,7 +122,7 @@ final class Stage(conf: SQLConf) {
       broadcasts.toMap,
       slots.toArray,
       memoryLimit,
-      readsRows || operators.nonEmpty || !root.hasExchange
+      readsRows || operators.nonEmpty || !root.hasExchange || !FrameShuffle.isDirect
     )
   }
 }

@@ -21,12 +21,7 @@ final class FrameShuffle(
     chunks: RDD[(Int, Array[Byte])],
     val partitions: Int,
     metrics: Map[String, SQLMetric]) {
-  private val direct = {
-    val env = SparkEnv.get
-    val storage = config.SHUFFLE_IO_PLUGIN_CLASS
-    env.shuffleManager.getClass == classOf[SortShuffleManager] &&
-    storage.defaultValue.contains(env.conf.get(storage))
-  }
+  private val direct = FrameShuffle.isDirect
 
   val dependency: ShuffleDependency[Int, Array[Byte], Array[Byte]] = new ShuffleDependency(
     chunks,
@@ -46,6 +41,12 @@ object FrameShuffle {
   def metrics(context: SparkContext): Map[String, SQLMetric] =
     SQLShuffleReadMetricsReporter.createShuffleReadMetrics(context) ++
       SQLShuffleWriteMetricsReporter.createShuffleWriteMetrics(context)
+
+  def isDirect: Boolean = {
+    val (env, storage) = (SparkEnv.get, config.SHUFFLE_IO_PLUGIN_CLASS)
+    env.shuffleManager.getClass == classOf[SortShuffleManager] &&
+    storage.defaultValue.contains(env.conf.get(storage))
+  }
 
   def compresses: Boolean = SparkEnv.get.conf.get(config.SHUFFLE_COMPRESS)
 }

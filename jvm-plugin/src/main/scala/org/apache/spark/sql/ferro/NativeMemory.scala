@@ -1,45 +1,54 @@
 package org.apache.spark.sql.ferro
 
 import java.lang.management.ManagementFactory
-import java.util.concurrent.atomic.AtomicLong
+import java.util.concurrent.atomic.{AtomicInteger, AtomicLong}
 
 import org.apache.spark.{SparkConf, SparkEnv, TaskContext}
 import org.apache.spark.internal.config._
-import org.apache.spark.memory.MemoryConsumer
+import org.apache.spark.memory.{MemoryConsumer, TaskMemoryManager}
 import org.apache.spark.util.Utils
 
 /**
  * An execution's share of Spark's execution memory: off-heap where that is enabled, else on-heap.
- * An operator that is refused spills itself.
  *
  * @param besideSpark
- *   whether Spark's operators run in the task too. They cannot make the engine spill, so it leaves
- *   them the few pages with which they can work by spilling themselves.
+ *   whether Spark's operators run in the task too. A join that runs in passes cannot give memory
+ *   back, so the engine leaves them the few pages with which they can work by spilling themselves.
+ * @param reclaim
+ *   has the engine spill one operator, and tells whether there was one
  */
-final class NativeMemory(task: TaskContext, limit: Long, besideSpark: Boolean) {
-  private def headroom = if (besideSpark) 3 * manager.pageSizeBytes() else 0
+final class NativeMemory(
+    task: TaskContext,
+    limit: Long,
+    besideSpark: Boolean,
+    reclaim: () => Boolean) {
+  import NativeMemory._
+
   private val manager = task.taskMemoryManager()
-  private val budget = NativeMemory.budget(SparkEnv.get.conf)
+  private val consumer = new Consumer(manager, reclaim)
+  private val headroom = if (besideSpark) 3 * manager.pageSizeBytes() else 0
 
-  private val consumer =
-    new MemoryConsumer(manager, manager.pageSizeBytes(), manager.getTungstenMemoryMode) {
-      override def spill(size: Long, trigger: MemoryConsumer): Long = 0
+  /**
+   * `shared` is what broadcast tables hold. Each execution that holds memory gets an equal part.
+   */
+  def reserve(bytes: Long, shared: Long): Boolean = {
+    val (used, available) = (consumer.getUsed, budget(SparkEnv.get.conf) - shared)
+    val sharers = holders.get + (if (used == 0) 1 else 0)
+    bytes <= limit.min(available / sharers) - used && {
+      var granted = 0L
+      try if (held.addAndGet(bytes) <= available) granted = consumer.acquireMemory(bytes + headroom)
+      finally held.addAndGet(granted - bytes)
+      if (used == 0 && granted > 0) holders.incrementAndGet()
+      val enough = granted == bytes + headroom
+      release(if (enough) headroom else granted)
+      enough
     }
-
-  def reserve(bytes: Long): Boolean = bytes <= limit - consumer.getUsed && {
-    var granted = 0L
-    try
-      if (NativeMemory.held.addAndGet(bytes) <= budget)
-        granted = consumer.acquireMemory(bytes + headroom)
-    finally NativeMemory.held.addAndGet(granted - bytes)
-    val enough = granted == bytes + headroom
-    release(if (enough) headroom else granted)
-    enough
   }
 
   def release(bytes: Long): Unit = if (bytes > 0) {
     consumer.freeMemory(bytes)
-    NativeMemory.held.addAndGet(-bytes)
+    held.addAndGet(-bytes)
+    if (consumer.getUsed == 0) holders.decrementAndGet()
   }
 
   def close(): Unit = release(consumer.getUsed)
@@ -53,6 +62,19 @@ object NativeMemory {
 
   /** By all of this JVM's tasks. */
   private val held = new AtomicLong
+  private val holders = new AtomicInteger
+
+  private final class Consumer(manager: TaskMemoryManager, reclaim: () => Boolean)
+      extends MemoryConsumer(manager, manager.pageSizeBytes(), manager.getTungstenMemoryMode) {
+
+    /** The engine's operators can spill themselves, so they get only what far exceeds their own. */
+    override def spill(size: Long, trigger: MemoryConsumer): Long = {
+      val before = getUsed
+      val entitled = !trigger.isInstanceOf[Consumer] || 8 * (trigger.getUsed + size) < before
+      while (entitled && before - getUsed < size && reclaim()) {}
+      before - getUsed
+    }
+  }
 
   /** Of the machine, or of the container if there is one. */
   private lazy val totalMemory = {

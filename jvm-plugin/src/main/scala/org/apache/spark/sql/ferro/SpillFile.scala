@@ -1,6 +1,8 @@
 package org.apache.spark.sql.ferro
 
-import java.io.{DataInputStream, DataOutputStream, FileInputStream, FileOutputStream, InputStream}
+import java.io.{DataInputStream, FileInputStream, FileOutputStream, InputStream}
+
+import scala.util.Try
 
 import org.apache.spark.SparkEnv
 
@@ -8,8 +10,8 @@ import org.apache.spark.SparkEnv
 final class SpillFile {
   private val env = SparkEnv.get
   private val file = env.blockManager.diskBlockManager.createTempLocalBlock()._2
-  private val out = new DataOutputStream(
-    env.serializerManager.wrapForEncryption(new FileOutputStream(file)))
+  private val plain = new FileOutputStream(file)
+  private val out = env.serializerManager.wrapForEncryption(plain)
   private var written = false
   private var in: Option[InputStream] = None
 
@@ -24,13 +26,14 @@ final class SpillFile {
   }
 
   def delete(): Unit =
-    try close()
+    try Try(close()) // On a full disk closing fails too, and nothing in the file is needed.
     finally file.delete()
 
   private def close(): Unit = {
     if (!written) {
       written = true
-      out.close()
+      try out.close()
+      finally plain.close()
     }
     in.foreach(_.close())
   }

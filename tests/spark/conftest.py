@@ -1,0 +1,10 @@
+import pytest
+import sessions
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory, probe_jar):
+    """One session. With the switch off it is the oracle too."""
+    session = sessions.start(probe_jar, tmp_path_factory.mktemp("spark"))
+    yield session
+    session.stop()
