@@ -133,6 +133,11 @@
               </excludes>
             </filter>
           </filters>
+          <transformers>
+            <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+              <mainClass>dev.ferro.qualify.Qualify</mainClass>
+            </transformer>
+          </transformers>
           <relocations>
             <relocation>
               <pattern>com.google.protobuf</pattern>

@@ -36,7 +36,7 @@ class Outcome:
 
     @property
     def fallbacks(self):
-        return {node["name"].strip(): node["reason"] for node in self.nodes if "reason" in node}
+        return {node["name"]: node["reason"] for node in self.nodes if node["reason"]}
 
     @property
     def jvm_expressions(self):
@@ -72,7 +72,26 @@ def run(spark, query, conf=None):
             return Outcome([], error, message, [], "")
         plan = frame.queryExecution().executedPlan()
         rows = text.split("\n") if text else []
-        return Outcome(rows, None, "", json.loads(ferro.Coverage.json(plan)), plan.toString())
+        return Outcome(
+            rows,
+            None,
+            "",
+            list(_flatten(json.loads(ferro.testing.Probe.nodes(plan)))),
+            plan.toString(),
+        )
+
+
+def _flatten(node):
+    verdict = node["verdict"] or {"reason": None, "jvmExpressions": []}
+    metrics = {metric["key"]: metric["value"] for metric in node["metrics"]}
+    yield {
+        "name": node["name"],
+        "native": node["name"].startswith("Ferro"),
+        "metrics": metrics,
+        **verdict,
+    }
+    for child in node["children"]:
+        yield from _flatten(child)
 
 
 def assert_same(actual, expected, ordered=False):

@@ -81,7 +81,8 @@ class Table:
     def sql(self):
         """A query for the rows, whose columns are `c0` and on."""
         lines = ", ".join(f"({', '.join(row)})" for row in self.rows)
-        return f"SELECT * FROM VALUES {lines} AS v({', '.join(f'c{n}' for n in range(len(self.kinds)))})"
+        names = ", ".join(f"c{number}" for number in range(len(self.kinds)))
+        return f"SELECT * FROM VALUES {lines} AS v({names})"
 
 
 class Generator:

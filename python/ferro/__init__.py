@@ -5,6 +5,7 @@ spark = ferro.enable(SparkSession.builder).getOrCreate()
 
 from ferro.errors import FerroError
 from ferro.plugin import enable, jar_path
+from ferro.report import explain
 from ferro.version import __version__
 
-__all__ = ["FerroError", "__version__", "enable", "jar_path"]
+__all__ = ["FerroError", "__version__", "enable", "explain", "jar_path"]

@@ -2,12 +2,13 @@
 
 import argparse
 import signal
+import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from ferro.errors import FerroError
-from ferro.plugin import jar_path
+from ferro.plugin import jar_path, spark_submit
 from ferro.version import __version__
 
 
@@ -42,6 +43,14 @@ def _demo(arguments: argparse.Namespace) -> int:
     from ferro import demo
 
     return 0 if demo.run(arguments.out, arguments.scale) else 1
+
+
+def _qualify(arguments: argparse.Namespace) -> int:
+    mode = next(name for name in ("against", "fit", "out") if getattr(arguments, name))
+    command: list[str | Path] = [spark_submit(), "--master", "local", "--driver-memory", "1g"]
+    command += [f"--conf={key}={value}" for key, value in arguments.conf]
+    command += [jar_path(), *arguments.logs, f"--{mode}", getattr(arguments, mode)]
+    return subprocess.run(command, check=False).returncode
 
 
 def _jar(arguments: argparse.Namespace) -> int:
@@ -85,10 +94,30 @@ def _parser() -> argparse.ArgumentParser:
     _add_bench_arguments(bench)
     bench.set_defaults(command=_bench)
 
+    qualify = commands.add_parser("qualify", help="tell from event logs what jobs would gain")
+    _add_qualify_arguments(qualify)
+    qualify.set_defaults(command=_qualify)
+
     jar = commands.add_parser("jar", help="print the path of the jar, for --jars")
     jar.add_argument("--spark", metavar="VERSION", help="(default: the installed PySpark's)")
     jar.set_defaults(command=_jar)
     return parser
+
+
+def _add_qualify_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("logs", nargs="+", metavar="LOGS", help="a file or folder; any Hadoop URI")
+    parser.add_argument(
+        "--conf",
+        type=_pair,
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="a Spark setting, such as spark.hadoop.fs.s3a.endpoint",
+    )
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--out", default="ferro-qualify", metavar="DIR", help="(default: ferro-qualify)")
+    add("--against", metavar="FERRO_LOGS", help="print the error of the estimates instead")
+    add("--fit", metavar="FERRO_LOGS", help="print gains fitted to the same queries on Ferro")
 
 
 def _add_bench_arguments(parser: argparse.ArgumentParser) -> None:

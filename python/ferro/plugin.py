@@ -59,3 +59,11 @@ def pyspark_version() -> str:
     except ImportError as error:
         raise FerroError("PySpark is not installed: pip install 'pyspark==4.1.*'") from error
     return str(pyspark.__version__)
+
+
+def spark_submit() -> Path:
+    """That of `SPARK_HOME`, or else of the installed PySpark."""
+    pyspark_version()
+    from pyspark.find_spark_home import _find_spark_home
+
+    return Path(_find_spark_home(), "bin", "spark-submit")

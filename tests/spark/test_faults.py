@@ -60,7 +60,7 @@ ENDLESS = {
     "aggregate": "SELECT count(DISTINCT xxhash64(id)) FROM range(1000000000000)",
     "window": """SELECT max(s) FROM (SELECT stddev(id) OVER (ORDER BY id ROWS 900000 PRECEDING) AS s
         FROM range(2000000))""",
-    "function on the JVM": "SELECT java_method('java.lang.Thread', 'sleep', 99 + id) FROM range(9999)",
+    "function on the JVM": "SELECT reflect('java.lang.Thread', 'sleep', 99 + id) FROM range(9999)",
 }
 
 

@@ -31,7 +31,7 @@ def test_the_switch_works_between_queries(spark, switch):
 
 @pytest.mark.parametrize("switch", SWITCHES)
 def test_a_wrong_value_names_the_valid_ones(spark, switch):
-    with pytest.raises(PySparkException, match="native, default"):
+    with pytest.raises(PySparkException, match="native, default, explain"):
         spark.conf.set(switch, "fast")
 
 
@@ -85,6 +85,7 @@ def test_statistics_and_a_joins_keys_skip_row_groups(spark, folder):
     [joined] = compare(spark, query, profiles=ADAPTIVE)
     rows = {node["name"]: node["metrics"].get("numOutputRows") for node in joined.nodes}
     assert (rows["FerroScan"], rows["FerroFilter"]) == (1000, 8)
+    assert joined.metric("rowsWithoutMatch") == 992
 
 
 @pytest.mark.parametrize("adaptive", ["true", "false"])

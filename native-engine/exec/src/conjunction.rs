@@ -7,7 +7,7 @@ use ferro_expr::Expr;
 use ferro_vector::selection::gather;
 use ferro_vector::{Batch, DataType, Error, Indices, Result, Vector};
 
-use crate::Context;
+use crate::{Context, Metric};
 
 const BATCHES_PER_REVIEW: usize = 8;
 /// An optional predicate that keeps more than this share of the rows is suspended.
@@ -94,6 +94,9 @@ impl Conjunction {
             let selected = cx.evaluator.select(&term.predicate, &batch)?;
             failure = selected.failure.or(failure);
             term.nanos += started.elapsed().as_nanos() as f64;
+            if term.optional {
+                cx.count(Metric::RowsWithoutMatch, batch.len - selected.rows.len());
+            }
             term.rows += batch.len as f64;
             term.dropped += (batch.len - selected.rows.len()) as f64;
             for &column in term.predicate.columns() {

@@ -33,9 +33,11 @@ pub enum Metric {
     Bytes,
     PrunedRowGroups,
     SplitsReadBySpark,
+    /// Dropped early, since a join above has no key for them.
+    RowsWithoutMatch,
 }
 
-const METRICS: usize = Metric::SplitsReadBySpark as usize + 1;
+const METRICS: usize = Metric::RowsWithoutMatch as usize + 1;
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// One execution of a plan.

@@ -1,5 +1,8 @@
 package dev.ferro.testing;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.module.scala.DefaultScalaModule;
+import dev.ferro.report.PlanNode;
 import dev.ferro.translate.Relation;
 import dev.ferro.translate.Stage;
 import java.util.Arrays;
@@ -18,7 +21,13 @@ import org.apache.spark.sql.execution.SparkPlan;
 
 /** What the tests need on the JVM's side. */
 public final class Probe {
+  private static final ObjectMapper JSON = new ObjectMapper().registerModule(new DefaultScalaModule());
+
   private Probe() {}
+
+  public static String nodes(SparkPlan plan) throws Exception {
+    return JSON.writeValueAsString(PlanNode.of(plan));
+  }
 
   /** A line for each row, or "!" with the error's class and, on a new line, its text. */
   public static String outcome(Dataset<Row> query) {

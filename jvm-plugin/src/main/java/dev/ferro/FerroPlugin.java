@@ -8,6 +8,7 @@ import org.apache.spark.api.plugin.DriverPlugin;
 import org.apache.spark.api.plugin.ExecutorPlugin;
 import org.apache.spark.api.plugin.PluginContext;
 import org.apache.spark.api.plugin.SparkPlugin;
+import org.apache.spark.sql.ferro.ui.QueryRecorder;
 
 /**
  * The class that {@code spark.plugins} names. It is Java, so that it can still say what is wrong
@@ -21,8 +22,11 @@ public final class FerroPlugin implements SparkPlugin {
   @Override
   public DriverPlugin driverPlugin() {
     return new DriverPlugin() {
+      private SparkContext context;
+
       @Override
       public Map<String, String> init(SparkContext context, PluginContext plugin) {
+        this.context = context;
         Availability.check().ifPresent(Availability::disable);
         SparkConf conf = context.conf();
         String others = conf.get(EXTENSIONS, "");
@@ -31,6 +35,14 @@ public final class FerroPlugin implements SparkPlugin {
           conf.setIfMissing(COST_EVALUATOR, "dev.ferro.rewrite.PendingJoinCosts");
         }
         return Collections.emptyMap();
+      }
+
+      /** The first call at which the UI and the event log exist. */
+      @Override
+      public void registerMetrics(String application, PluginContext plugin) {
+        if (Availability.isAvailable()) {
+          QueryRecorder.install(context);
+        }
       }
 
       @Override

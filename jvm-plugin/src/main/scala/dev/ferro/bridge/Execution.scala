@@ -77,6 +77,7 @@ private final class Execution(plan: NativePlan, inputs: Bindings, task: Option[T
           case MetricSlot.ShuffleWrite =>
             Tasks.countShuffled(task, count(MetricSlot.Rows))
             slot.metrics.get(MetricSlot.RecordsWritten).foreach(_.add(count(MetricSlot.Rows)))
+          case MetricSlot.ShuffleRead => Tasks.countFetched(task, count(MetricSlot.Rows))
           case MetricSlot.Operator =>
         }
       }

@@ -18,7 +18,7 @@ final case class JvmExpression(
     bound: Expression,
     arguments: Int,
     partitionIndex: Option[Int],
-    rowsEvaluated: Option[SQLMetric]) {
+    metrics: Map[String, SQLMetric]) {
 
   /** One task's use of the expression. */
   final class Evaluator(index: Int) {
@@ -30,6 +30,7 @@ final case class JvmExpression(
 
     /** The results, and for each row up to the last that failed, what it threw or else null. */
     def apply(chunk: Array[Byte], checkCancelled: () => Unit): (Array[Byte], Array[Throwable]) = {
+      val started = System.nanoTime()
       val failures = Array.newBuilder[Throwable]
       var rows, recorded = 0
       RowChunks.decode(Iterator(chunk), arguments).foreach { row =>
@@ -43,7 +44,8 @@ final case class JvmExpression(
         }
         rows += 1
       }
-      rowsEvaluated.foreach(_.add(rows.toLong))
+      metrics.get(MetricSlot.JvmRows).foreach(_.add(rows.toLong))
+      metrics.get(MetricSlot.JvmTime).foreach(_.add(System.nanoTime() - started))
       (results.finish(), failures.result())
     }
   }

@@ -36,6 +36,7 @@ object MetricSlot {
   case object Operator extends Role
   case object Scan extends Role
   case object ShuffleWrite extends Role
+  case object ShuffleRead extends Role
 
   val Rows = "numOutputRows"
   val Time = "time"
@@ -44,12 +45,15 @@ object MetricSlot {
   val Bytes = "dataSize"
   val PrunedRowGroups = "prunedRowGroups"
   val SplitsReadBySpark = "splitsReadBySpark"
+  val RowsWithoutMatch = "rowsWithoutMatch"
 
   /** In the order of the engine's `Metric`. */
   val Native: Seq[String] =
-    Seq(Rows, Time, PeakMemory, Spill, Bytes, PrunedRowGroups, SplitsReadBySpark)
+    Seq(Rows, Time, PeakMemory, Spill, Bytes, PrunedRowGroups, SplitsReadBySpark, RowsWithoutMatch)
 
   /** Counted on the JVM's side. */
   val JvmRows = "jvmRows"
+  val JvmTime = "jvmTime"
+  val RecordsRead = "recordsRead"
   val RecordsWritten = "shuffleRecordsWritten"
 }

@@ -1,91 +1,63 @@
 package dev.ferro.convert
 
+import dev.ferro.bridge.FerroException
 import dev.ferro.exec._
 import dev.ferro.rewrite.{HashJoinStrategy, PendingJoin}
+import dev.ferro.translate.Expressions
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.catalyst.trees.{TreeNodeTag, TreePattern}
 import org.apache.spark.sql.execution._
-import org.apache.spark.sql.execution.adaptive.{
-  AdaptiveSparkPlanExec,
-  AQEShuffleReadExec,
-  QueryStageExec
-}
 import org.apache.spark.sql.execution.aggregate.SortAggregateExec
 import org.apache.spark.sql.execution.exchange.{
   BroadcastExchangeExec,
   Exchange,
-  ReusedExchangeExec,
   ShuffleExchangeExec
 }
-import org.apache.spark.sql.execution.joins._
-import org.apache.spark.sql.ferro.FerroConf
+import org.apache.spark.sql.execution.joins.ShuffledHashJoinExec
+import org.apache.spark.sql.ferro.{FerroConf, Tasks}
 
 /**
- * Replaces each operator that can run natively, once Spark has finished planning: under adaptive
- * execution, a stage at a time. Any other operator is tagged with the reason.
+ * Replaces each operator that `Placement` puts in the engine, once Spark has finished planning:
+ * under adaptive execution, a stage at a time.
  */
 final class ConvertToFerro(session: SparkSession) extends Rule[SparkPlan] {
   import ConvertToFerro._
 
-  override def apply(planned: SparkPlan): SparkPlan = {
-    val plan = planned.transformUp { case join: PendingJoin => join.resolve }
-    if (!FerroConf.isEnabled(session.sessionState.conf) || plan.exists(isStreaming)) {
-      plan.transformUp { case join => HashJoinStrategy.forSpark(join) }
-    } else {
-      convert(plan, pinned = None) match {
-        // A stage's root has to stay an exchange.
-        case exchange: Exchange => exchange
-        case converted => asRows(converted)
-      }
+  private def settings = session.sessionState.conf
+
+  override def apply(planned: SparkPlan): SparkPlan =
+    place(planned.transformUp { case join: PendingJoin => join.resolve }) match {
+      // A stage's root has to stay an exchange.
+      case exchange: Exchange => exchange
+      case converted => asRows(converted)
     }
+
+  private def place(plan: SparkPlan): SparkPlan = {
+    new Placement(settings).mark(plan)
+    convert(plan)
   }
 
-  private def isStreaming(plan: SparkPlan) =
-    plan.children.isEmpty && plan.logicalLink.exists(_.isStreaming)
-
-  /** `pinned` is a reason to stay on Spark that comes from an operator above. */
-  private def convert(plan: SparkPlan, pinned: Option[String]): SparkPlan = plan match {
-    case _: FerroPlan | _: QueryStageExec | _: AQEShuffleReadExec | _: ReusedExchangeExec => plan
-    case _: AdaptiveSparkPlanExec | _: WholeStageCodegenExec => plan
-    case _ =>
-      val reason =
-        if (Support.readsFileName(plan)) Some("input_file_name() and its kin need Spark's own scan")
-        else pinned.filterNot(_ => plan.isInstanceOf[Exchange])
-      val children = plan.children.map(convert(_, reason))
+  private def convert(plan: SparkPlan): SparkPlan =
+    if (Placement.isSettled(plan)) plan
+    else {
+      val children = plan.children.map(convert)
+      val verdict = Verdict.of(plan).filter(_ => FerroConf.isEnabled(settings))
+      verdict.foreach(enforce(plan, _))
       val node = withPruningBroadcasts(plan)
-      reason.orElse(Support.obstacle(node)).orElse(surroundings(node, children)) match {
-        case None => replace(node, children)
-        case Some(why) =>
-          val kept = node.withNewChildren(children.map(asRows))
-          kept.setTagValue(FallbackReason, why)
-          HashJoinStrategy.forSpark(kept)
-      }
-  }
+      if (verdict.exists(_.isNative)) replace(node, children)
+      else HashJoinStrategy.forSpark(node.withNewChildren(children.map(asRows)))
+    }
 
-  private def surroundings(plan: SparkPlan, children: Seq[SparkPlan]): Option[String] = plan match {
-    case _
-        if children.exists(depth(_) >= MaxDepth) && Seq(
-          classOf[Exchange],
-          classOf[ShuffledHashJoinExec]).forall(!_.isInstance(plan)) =>
-      Some(s"more than $MaxDepth operators in a row would run natively")
-    case _: FilterExec | _: ProjectExec | _: UnionExec | _: CoalesceExec | _: LimitExec |
-        _: TakeOrderedAndProjectExec if !children.exists(NativeSource.isNative) =>
-      Some("its input comes from Spark, and it does too little to pay for a conversion")
-    case _: BroadcastHashJoinExec | _: BroadcastNestedLoopJoinExec
-        if children.forall(NativeSource.broadcast(_).isEmpty) =>
-      Some("its broadcast was made by Spark")
-    case _: SortMergeJoinExec => Some("it was planned while Ferro was off")
-    case _ => None
-  }
-
-  /** The most native operators, one above another, that a task would run for a plan. */
-  private def depth(plan: SparkPlan): Int = plan match {
-    case _: Exchange => 0
-    case _ =>
-      (if (plan.isInstanceOf[FerroOperator]) 1 else 0) + plan.children
-        .map(depth)
-        .foldLeft(0)(_ max _)
+  private def enforce(plan: SparkPlan, verdict: Verdict): Unit = if (
+    FerroConf.failsOnFallback(settings)
+  ) {
+    val expressions =
+      verdict.jvmExpressions.headOption.map(_ => Expressions.reason(verdict.jvmExpressions))
+    verdict.reason.orElse(expressions).foreach { reason =>
+      val shown = Tasks.redacted(settings, s"${plan.nodeName.trim} would not run natively. $reason")
+      throw new FerroException(s"${FerroConf.FailOnFallbackKey} is set, and $shown")
+    }
   }
 
   private def replace(plan: SparkPlan, converted: Seq[SparkPlan]): SparkPlan = {
@@ -138,7 +110,7 @@ final class ConvertToFerro(session: SparkSession) extends Rule[SparkPlan] {
   private def withPruningBroadcasts(plan: SparkPlan): SparkPlan =
     plan.transformExpressionsWithPruning(_.containsPattern(TreePattern.IN_SUBQUERY_EXEC)) {
       case in: InSubqueryExec if in.plan.isInstanceOf[SubqueryBroadcastExec] =>
-        in.withNewPlan(in.plan.mapChildren(convert(_, None)).asInstanceOf[BaseSubqueryExec])
+        in.withNewPlan(in.plan.mapChildren(place).asInstanceOf[BaseSubqueryExec])
     }
 
   private def asNative(plan: SparkPlan): SparkPlan = plan match {
@@ -156,12 +128,6 @@ final class ConvertToFerro(session: SparkSession) extends Rule[SparkPlan] {
 }
 
 object ConvertToFerro {
-
-  /** On an operator that stays on Spark, why it does. */
-  val FallbackReason: TreeNodeTag[String] = TreeNodeTag("ferro.fallbackReason")
-
-  /** Keeps the engine's recursion well within a thread's stack. */
-  private val MaxDepth = 80
 
   private val RestoresOrder = TreeNodeTag[Unit]("ferro.restoresOrder")
 }

@@ -1,5 +1,6 @@
 package dev.ferro.convert
 
+import dev.ferro.rewrite.PendingJoin
 import dev.ferro.translate._
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.physical.RangePartitioning
@@ -26,7 +27,8 @@ object Support {
   /** Why an operator must stay on Spark, whatever lies around it. */
   def obstacle(plan: SparkPlan): Option[String] = own(plan).orElse {
     (plan +: plan.children).flatMap(_.output).collectFirst {
-      case column if !Types.isCarried(column.dataType) => s"column ${column.name} holds JVM objects"
+      case column if !Types.isCarried(column.dataType) =>
+        s"Column ${column.name} holds JVM objects. Use column expressions in place of a typed lambda."
     }
   }
 
@@ -41,8 +43,9 @@ object Support {
     case _: FilterExec | _: ProjectExec | _: UnionExec | _: CoalesceExec | _: RangeExec => None
     case _: LocalLimitExec | _: GlobalLimitExec | _: CollectLimitExec | LocalTable() =>
       None
-    case _: BroadcastExchangeExec => None
-    case expand: ExpandExec => if (expand.output.isEmpty) Some("it has no columns") else None
+    case _: BroadcastExchangeExec | _: PendingJoin => None
+    case expand: ExpandExec =>
+      if (expand.output.isEmpty) Some("It gives no columns. Select at least one.") else None
     case sort: SortExec => keys(sort.sortOrder)
     case top: TakeOrderedAndProjectExec => keys(top.sortOrder)
     case window: WindowExec =>
@@ -58,18 +61,35 @@ object Support {
       keys(aggregate.groupingExpressions).orElse(
         aggregate.aggregateExpressions.map(_.aggregateFunction).collectFirst {
           case function if Aggregates.accumulators(function).isEmpty =>
-            s"the aggregate ${function.prettyName}(${function.children.map(_.dataType.sql).mkString(", ")}) has no native form"
+            s"The aggregate ${function.prettyName}(${function.children.map(_.dataType.sql).mkString(", ")}) has no native form. The support page lists those that have."
         })
     case _: BroadcastHashJoinExec | _: ShuffledHashJoinExec | _: SortMergeJoinExec |
         _: BroadcastNestedLoopJoinExec | _: CartesianProductExec =>
       val join = plan.asInstanceOf[BaseJoinExec]
       if (Joins.kind.isDefinedAt(join.joinType)) keys(join.leftKeys)
-      else Some(s"a ${join.joinType} join has no native form")
-    case _ => Some(s"${plan.nodeName} has no native form")
+      else
+        Some(
+          s"A ${join.joinType} join has no native form. Aggregate the subquery, so that it gives one row for each key.")
+    case _ => Some(unsupported(plan.nodeName))
   }
+
+  /** The reason for an operator of this name, which has no native form. */
+  def unsupported(name: String): String = s"${name.trim} has no native form. " + Advice
+    .collectFirst { case (pattern, advice) if pattern.r.findFirstIn(name).nonEmpty => advice }
+    .getOrElse("The support page lists the operators that have.")
+
+  private val Advice = Seq(
+    "BatchEvalPython" -> "Built-in functions are far faster than a Python UDF, and a pandas UDF is somewhat.",
+    "Python|Pandas|InArrow" -> "Use built-in functions where they can do the work.",
+    "Object$|^Map(Elements|Partitions|Groups)|^CoGroup|^AppendColumns" -> "Use column expressions in place of a typed lambda.",
+    "ExistingRDD" -> "Read the data with spark.read, not through an RDD.",
+    "InMemoryTableScan" -> "Reading Parquet again is often faster than a cache.",
+    "Scan" -> "Data in Parquet is read natively.",
+    "Write|Insert|Append|Overwrite|Create" -> "Spark writes the rows, and what computes them can still be native."
+  )
 
   private def keys(expressions: Seq[Expression]): Option[String] = expressions.collectFirst {
     case key if !Types.isComparable(key.dataType) =>
-      s"the key ${key.sql} has the type ${key.dataType.sql}"
+      s"The key ${key.sql} has the type ${key.dataType.sql}, which the engine cannot compare. Use a key of a primitive type."
   }
 }

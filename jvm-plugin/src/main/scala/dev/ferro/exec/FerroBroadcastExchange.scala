@@ -52,8 +52,9 @@ final case class FerroBroadcastExchange(mode: BroadcastMode, child: SparkPlan)
         sparkContext.addJobTag(jobTag)
         sparkContext.setInterruptOnCancel(true)
         val stage = new Stage(conf)
-        val frames =
+        val frames = Tasks.labelled(sparkContext) {
           Tasks.collect(Exchanges.frames(NativeSource(child, stage), Some(stage.slot(metrics))))
+        }
         val broadcast = sparkContext.broadcast[Any](frames)
         done.trySuccess(broadcast)
         broadcast

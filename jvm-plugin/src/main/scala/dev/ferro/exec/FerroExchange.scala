@@ -2,7 +2,7 @@ package dev.ferro.exec
 
 import dev.ferro.bridge.Input
 import dev.ferro.bridge.MetricSlot._
-import dev.ferro.translate.{Exchanges, Relation, Stage}
+import dev.ferro.translate.{Exchanges, Stage}
 import org.apache.spark.{Partition, TaskContext}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
@@ -17,7 +17,7 @@ import org.apache.spark.sql.execution.{ExpandExec, ShufflePartitionSpec, SparkPl
 import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec
 import org.apache.spark.sql.execution.exchange.{ENSURE_REQUIREMENTS, ShuffleOrigin}
 import org.apache.spark.sql.execution.metric.SQLMetric
-import org.apache.spark.sql.ferro.{FrameShuffle, MapStage}
+import org.apache.spark.sql.ferro.{FrameShuffle, MapStage, Tasks}
 import org.apache.spark.sql.internal.SQLConf
 
 /** A shuffle of the engine's frames. Rows go to the partitions that Spark would send them to. */
@@ -32,13 +32,13 @@ final case class FerroExchange(
   override lazy val metrics: Map[String, SQLMetric] =
     metricsNamed(Rows, Time, Bytes, Spill, JvmRows) ++ FrameShuffle.metrics(sparkContext)
 
-  @transient protected lazy val shuffle: FrameShuffle = {
+  @transient protected lazy val shuffle: FrameShuffle = Tasks.labelled(sparkContext) {
     val stage = new Stage(conf)
     val index = PartialFunction.condOpt(outputPartitioning) {
       case keys: Expression if !keys.deterministic => stage.newInput()
     }
     val input = index.foldLeft(NativeSource(child, stage))(_.bind(_)(Input.PartitionIndex(_)))
-    stage.within(index, metrics.get(JvmRows))(Exchanges.shuffle(input, partitioning, this, metrics))
+    stage.within(index, metrics)(Exchanges.shuffle(input, partitioning, this, metrics))
   }
 
   /**
@@ -68,7 +68,7 @@ final case class FerroExchange(
   override protected def doExecute(): RDD[InternalRow] = rowsOf(shuffle.readAll())
 
   private def rowsOf(frames: RDD[Array[Byte]]) =
-    new ShuffledRows(frames, Relation.ofChunks(new Stage(conf), frames, frames = true, output).rows)
+    new ShuffledRows(frames, Exchanges.read(new Stage(conf), frames, output, metrics).rows)
 
   override def runtimeStatistics: Statistics =
     Statistics(metrics(Bytes).value, Some(metrics(Rows).value))

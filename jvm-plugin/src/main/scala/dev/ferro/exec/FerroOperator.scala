@@ -1,25 +1,18 @@
 package dev.ferro.exec
 
-import java.util.Locale
-
 import dev.ferro.bridge.Input
 import dev.ferro.bridge.MetricSlot._
-import dev.ferro.translate.{Expressions, Operators, Relation, Stage}
+import dev.ferro.convert.Verdict
+import dev.ferro.translate.{Operators, Relation, Stage}
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.{
-  Attribute,
-  AttributeSet,
-  Expression,
-  SortOrder,
-  UserDefinedExpression
-}
+import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeSet, Expression, SortOrder}
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.execution.window.WindowExec
-import org.apache.spark.sql.ferro.FrameShuffle
+import org.apache.spark.sql.ferro.{FrameShuffle, Tasks}
 
 /**
  * One of Spark's operators, run natively. It keeps Spark's own node, over the same children, so it
@@ -29,13 +22,7 @@ import org.apache.spark.sql.ferro.FrameShuffle
  *   those of the node's expressions that hold a subquery, where Spark's rules can find them
  */
 final case class FerroOperator(spark: SparkPlan, withSubqueries: Seq[Expression]) extends Fused {
-  override def nodeName: String = "Ferro" + (spark match {
-    case _: FileSourceScanExec => "Scan"
-    case _: BaseAggregateExec => "HashAggregate"
-    case _: ShuffledHashJoinExec => "HashJoin"
-    case _: TakeOrderedAndProjectExec => "TopK"
-    case _ => spark.getClass.getSimpleName.stripSuffix("Exec")
-  })
+  override def nodeName: String = "Ferro" + FerroOperator.name(spark)
 
   override def children: Seq[SparkPlan] = spark.children
   override def output: Seq[Attribute] = spark.output
@@ -47,30 +34,24 @@ final case class FerroOperator(spark: SparkPlan, withSubqueries: Seq[Expression]
     case _ => spark.outputOrdering
   }
 
-  /** The names of the expressions that have no native form, and are called a batch at a time. */
-  def jvmExpressions: Seq[String] = spark match {
-    case _: FileSourceScanExec => Nil
-    case _ =>
-      spark.expressions
-        .flatMap(Expressions.jvmParts)
-        .map {
-          case udf: UserDefinedExpression => udf.name
-          case other => other.prettyName.toLowerCase(Locale.ROOT)
-        }
-        .distinct
-  }
+  private def jvmExpressions = Verdict.of(this).toSeq.flatMap(_.jvmExpressions)
 
-  override lazy val metrics: Map[String, SQLMetric] = metricsNamed(Rows, Time) ++ (spark match {
-    case scan: FileSourceScanExec =>
-      metricsNamed(Bytes, PrunedRowGroups, SplitsReadBySpark) ++ scan.driverMetrics
-    case _: BaseAggregateExec | _: SortExec | _: WindowExec | _: ShuffledHashJoinExec |
-        _: CartesianProductExec =>
-      metricsNamed(PeakMemory, Spill, JvmRows)
-    case _: TakeOrderedAndProjectExec | _: CollectLimitExec =>
-      metricsNamed(JvmRows) ++ FrameShuffle.metrics(sparkContext)
-    case _ if spark.expressions.forall(_.isInstanceOf[Attribute]) => Map.empty
-    case _ => metricsNamed(JvmRows)
-  })
+  override lazy val metrics: Map[String, SQLMetric] =
+    metricsNamed(Rows +: Time +: jvmExpressions.take(1).map(_ => JvmTime): _*) ++ (spark match {
+      case scan: FileSourceScanExec =>
+        metricsNamed(
+          Bytes,
+          PrunedRowGroups,
+          RowsWithoutMatch,
+          SplitsReadBySpark) ++ scan.driverMetrics
+      case _: BaseAggregateExec | _: SortExec | _: WindowExec | _: ShuffledHashJoinExec |
+          _: CartesianProductExec =>
+        metricsNamed(PeakMemory, Spill, JvmRows)
+      case _: TakeOrderedAndProjectExec | _: CollectLimitExec =>
+        metricsNamed(JvmRows) ++ FrameShuffle.metrics(sparkContext)
+      case _ if spark.expressions.forall(_.isInstanceOf[Attribute]) => Map.empty
+      case _ => metricsNamed(JvmRows)
+    })
 
   def awaitSubqueries(): Unit = {
     prepare()
@@ -80,7 +61,7 @@ final case class FerroOperator(spark: SparkPlan, withSubqueries: Seq[Expression]
   override def relation(stage: Stage, needed: Option[AttributeSet]): Relation = {
     awaitSubqueries()
     val index = if (spark.expressions.forall(_.deterministic)) None else Some(stage.newInput())
-    val translated = stage.within(index, metrics.get(JvmRows))(Operators(this, stage, needed))
+    val translated = stage.within(index, metrics)(Operators(this, stage, needed))
     val indexed = index.fold(translated)(translated.bind(_)(Input.PartitionIndex(_)))
     // A scan counts its own rows, since it does the work of any filter above it too.
     if (spark.isInstanceOf[FileSourceScanExec]) indexed else indexed.countedIn(stage.slot(metrics))
@@ -89,7 +70,7 @@ final case class FerroOperator(spark: SparkPlan, withSubqueries: Seq[Expression]
   /** A limit runs only as many partitions as it needs. */
   override def executeCollect(): Array[InternalRow] = spark match {
     case _: CollectLimitExec =>
-      val rows = spark.executeCollect()
+      val rows = Tasks.labelled(sparkContext)(spark.executeCollect())
       metrics(Rows).set(rows.length.toLong)
       val execution = sparkContext.getLocalProperty(SQLExecution.EXECUTION_ID_KEY)
       metric.SQLMetrics.postDriverMetricUpdates(sparkContext, execution, Seq(metrics(Rows)))
@@ -120,6 +101,14 @@ final case class FerroOperator(spark: SparkPlan, withSubqueries: Seq[Expression]
 }
 
 object FerroOperator {
+  def name(spark: SparkPlan): String = spark match {
+    case _: FileSourceScanExec => "Scan"
+    case _: BaseAggregateExec => "HashAggregate"
+    case _: ShuffledHashJoinExec => "HashJoin"
+    case _: TakeOrderedAndProjectExec => "TopK"
+    case _ => spark.getClass.getSimpleName.stripSuffix("Exec")
+  }
+
   def of(spark: SparkPlan): FerroOperator =
     FerroOperator(spark, spark.expressions.filter(ExecSubqueryExpression.hasSubquery))
 }

@@ -23,6 +23,8 @@ trait FerroPlan extends SparkPlan {
       case Bytes => SQLMetrics.createSizeMetric(sparkContext, "data size")
       case PrunedRowGroups => SQLMetrics.createMetric(sparkContext, "row groups skipped")
       case SplitsReadBySpark => SQLMetrics.createMetric(sparkContext, "splits read by Spark")
+      case RowsWithoutMatch => SQLMetrics.createMetric(sparkContext, "rows dropped by join keys")
+      case JvmTime => SQLMetrics.createNanoTimingMetric(sparkContext, "time in JVM expressions")
       case _ => SQLMetrics.createMetric(sparkContext, "rows evaluated on the JVM")
     })
   }.toMap
@@ -38,7 +40,8 @@ trait Fused extends FerroPlan {
 
   /** Frames are smaller than rows, and quicker to make and to send. */
   override def executeCollect(): Array[InternalRow] = executeQuery {
-    val frames = Tasks.collect(Exchanges.frames(relation(new Stage(conf), None)))
+    val frames =
+      Tasks.labelled(sparkContext)(Tasks.collect(Exchanges.frames(relation(new Stage(conf), None))))
     val rows = Relation.locally(new Stage(conf), frames.toSeq, frames = true, output)(identity)
     rows.map(_.copy(): InternalRow).toArray
   }

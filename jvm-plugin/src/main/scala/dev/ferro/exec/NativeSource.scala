@@ -1,6 +1,6 @@
 package dev.ferro.exec
 
-import dev.ferro.translate.{Relation, Stage}
+import dev.ferro.translate.{Exchanges, Relation, Stage}
 import org.apache.spark.sql.catalyst.expressions.AttributeSet
 import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, ExchangeQueryStageExec}
@@ -11,7 +11,7 @@ object NativeSource {
 
   /** The node behind the wrappers that adaptive execution and reuse put around an exchange. */
   @scala.annotation.tailrec
-  private def unwrap(plan: SparkPlan): SparkPlan = plan match {
+  def unwrap(plan: SparkPlan): SparkPlan = plan match {
     case read: AQEShuffleReadExec => unwrap(read.child)
     case stage: ExchangeQueryStageExec => unwrap(stage.plan)
     case reused: ReusedExchangeExec => unwrap(reused.child)
@@ -34,7 +34,7 @@ object NativeSource {
       case _ =>
         plan.execute() match {
           case shuffled: ShuffledRows =>
-            Relation.ofChunks(stage, shuffled.frames, frames = true, plan.output)
+            Exchanges.read(stage, shuffled.frames, plan.output, unwrap(plan).metrics)
           case rows => Relation.ofRows(stage, rows, plan.output)
         }
     }

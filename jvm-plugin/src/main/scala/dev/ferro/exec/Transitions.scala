@@ -8,6 +8,7 @@ import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeSet, SortO
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning
 import org.apache.spark.sql.execution.{SparkPlan, UnaryExecNode}
 import org.apache.spark.sql.execution.metric.SQLMetric
+import org.apache.spark.sql.ferro.Tasks
 
 sealed trait Transition extends FerroPlan with UnaryExecNode {
   override def output: Seq[Attribute] = child.output
@@ -30,6 +31,12 @@ final case class FerroToRow(child: SparkPlan) extends Transition {
   override protected def doExecute(): RDD[InternalRow] = child.execute()
 
   override def executeCollect(): Array[InternalRow] = child.executeCollect()
+
+  override def executeTake(n: Int): Array[InternalRow] =
+    Tasks.labelled(sparkContext)(super.executeTake(n))
+
+  override def executeTail(n: Int): Array[InternalRow] =
+    Tasks.labelled(sparkContext)(super.executeTail(n))
 
   override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan = copy(newChild)
 }

@@ -107,7 +107,7 @@ final class HashJoinStrategy(session: SparkSession) extends SparkStrategy with J
     if (broadcastable && small.mostBytes <= limit) {
       arranged(BroadcastHashJoinExec(leftKeys, rightKeys, joinType, smaller, condition, _, _))(
         smallPlan,
-        largePlan)
+        largePlan).map(Rewrites.noting("smaller side broadcast"))
     } else if (small.isMeasured) {
       if (!filterable || keyBytes > limit) None
       else {
@@ -116,7 +116,9 @@ final class HashJoinStrategy(session: SparkSession) extends SparkStrategy with J
           BroadcastHashJoinExec(large.keys, small.keys, LeftSemi, BuildRight, None, largePlan, keys)
         // A stage takes the place of its logical plan, and the keys stand for none in the query.
         keys.setLogicalLink(LocalRelation(keyColumns))
-        filtered.setLogicalLink(large.plan)
+        Rewrites
+          .noting("larger side filtered before its shuffle")(filtered)
+          .setLogicalLink(large.plan)
         arranged(shuffled(leftKeys, rightKeys, joinType, smaller, condition, _, _))(
           smallPlan,
           filtered)
@@ -135,7 +137,7 @@ final class HashJoinStrategy(session: SparkSession) extends SparkStrategy with J
         }
       arranged(PendingJoin(leftKeys, rightKeys, joinType, smaller, condition, _, _))(
         first,
-        largePlan)
+        largePlan).map(Rewrites.noting("smaller side measured first"))
     } else None
   }
 
@@ -232,6 +234,7 @@ object HashJoinStrategy {
         by(rightKeys, right),
         isSkewJoin)
       merge.copyTagsFrom(join)
+      merge.unsetTagValue(Rewrites.Tag)
       sorted(outputOrdering, merge)
     case other => other
   }
@@ -248,6 +251,6 @@ object HashJoinStrategy {
     val side = if (LeftExistence.unapply(joinType).isEmpty) smaller else BuildRight
     val join = ShuffledHashJoinExec(leftKeys, rightKeys, joinType, side, condition, left, right)
     join.setTagValue(SmallerSide, smaller)
-    join
+    Rewrites.noting("hash join in place of sort-merge")(join)
   }
 }

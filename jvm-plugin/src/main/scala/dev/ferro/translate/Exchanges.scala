@@ -18,7 +18,9 @@ object Exchanges {
   def obstacle(partitioning: Partitioning): Option[String] = partitioning match {
     case _: HashPartitioning | _: RoundRobinPartitioning | _: RangePartitioning | SinglePartition =>
       None
-    case other => Some(s"${other.getClass.getSimpleName} has no native form")
+    case other =>
+      Some(
+        s"${other.getClass.getSimpleName} has no native form. Hash, range and round-robin partitioning have.")
   }
 
   /** The hash whose remainder is a row's partition. */
@@ -41,8 +43,22 @@ object Exchanges {
     else {
       val chunks =
         shuffle(reduce(input), SinglePartition, node, node.metrics -- MetricSlot.Native).readAll()
-      Relation.ofChunks(stage, chunks, frames = true, input.output)
+      read(stage, chunks, input.output, node.metrics - MetricSlot.Time)
     }
+  }
+
+  /** Reads a shuffle, whose rows only the engine can count. */
+  def read(
+      stage: Stage,
+      frames: RDD[Array[Byte]],
+      columns: Seq[Attribute],
+      metrics: Map[String, SQLMetric]): Relation = {
+    val counted = metrics.get(MetricSlot.RecordsRead).map(MetricSlot.Rows -> _) ++ metrics
+      .get(MetricSlot.Time)
+      .map(MetricSlot.Time -> _)
+    Relation
+      .ofChunks(stage, frames, frames = true, columns)
+      .countedIn(stage.slot(counted.toMap, MetricSlot.ShuffleRead))
   }
 
   def shuffle(

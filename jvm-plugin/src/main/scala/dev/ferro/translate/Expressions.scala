@@ -1,10 +1,18 @@
 package dev.ferro.translate
 
+import java.util.Locale
+
 import scala.util.Try
 
 import io.substrait.proto.{Expression => Rex, FunctionArgument, FunctionOption, SortField}
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.execution.{ExecSubqueryExpression, InSubqueryExec, ScalarSubquery}
+import org.apache.spark.sql.execution.{
+  ExecSubqueryExpression,
+  InSubqueryExec,
+  ScalarSubquery,
+  SparkPlan
+}
+import org.apache.spark.sql.ferro.FerroConf
 
 /** Translates expressions over one input. Their subqueries must have finished. */
 final class Expressions(stage: Stage, input: Seq[Attribute]) extends PredicateHelper {
@@ -15,7 +23,7 @@ final class Expressions(stage: Stage, input: Seq[Attribute]) extends PredicateHe
   /** The native form of an expression, backed by the JVM's for whatever that cannot do. */
   def apply(expression: Expression): Rex = withResults(expression) match {
     case Alias(child, _) => apply(child)
-    case e if !e.deterministic || form(e) == OnJvm => jvm(e)
+    case e if !e.deterministic || form(e, stage.keptOnJvm) == OnJvm => jvm(e)
     case e @ (_: Attribute | _: Literal) => native(e, depth = 0)
     case e => stage.function("guarded", Seq(native(e, depth = 0), jvm(e)), e)
   }
@@ -48,7 +56,7 @@ final class Expressions(stage: Stage, input: Seq[Attribute]) extends PredicateHe
 
   private def native(expression: Expression, depth: Int): Rex = {
     def child(e: Expression) = native(e, depth + 1)
-    (if (depth < MaxDepth) form(expression) else OnJvm) match {
+    (if (depth < MaxDepth) form(expression, stage.keptOnJvm) else OnJvm) match {
       case Column(attribute) => column(ordinal(attribute))
       case Constant(literal) => Types.literal(literal)
       case Function(call) =>
@@ -89,34 +97,49 @@ object Expressions {
   private final case class Branches(expression: CaseWhen) extends Form
   private case object OnJvm extends Form
 
-  private def form(expression: Expression): Form =
-    Functions.equivalent.lift(expression).map(form).getOrElse {
-      expression match {
-        case attribute: Attribute => Column(attribute)
-        case literal: Literal => if (Types.isExpressible(literal)) Constant(literal) else OnJvm
-        case _ if !expression.children.forall(child => Types.isCarried(child.dataType)) => OnJvm
-        case branches: CaseWhen => Branches(branches)
-        case _ => Functions.call(expression).fold[Form](OnJvm)(Function(_))
+  private def form(expression: Expression, kept: Set[String]): Form =
+    if (kept.nonEmpty && isListed(expression, kept)) OnJvm
+    else
+      Functions.equivalent.lift(expression).map(form(_, kept)).getOrElse {
+        expression match {
+          case attribute: Attribute => Column(attribute)
+          case literal: Literal => if (Types.isExpressible(literal)) Constant(literal) else OnJvm
+          case _ if !expression.children.forall(child => Types.isCarried(child.dataType)) => OnJvm
+          case branches: CaseWhen => Branches(branches)
+          case _ => Functions.call(expression).fold[Form](OnJvm)(Function(_))
+        }
       }
-    }
 
-  /** The parts of an expression that have no native form. */
-  def jvmParts(expression: Expression): Seq[Expression] = expression match {
-    case _: WindowFrame | _: SpecialFrameBoundary => Nil
-    case _: Unevaluable | _: aggregate.AggregateFunction | _: ExecSubqueryExpression |
-        _: BloomFilterMightContain =>
-      expression.children.flatMap(jvmParts)
-    case GetStructField(_: ScalarSubquery, _, _) => Nil
-    case Alias(child, _) => jvmParts(child)
-    case _ if !expression.deterministic => Seq(expression)
-    case _ =>
-      form(expression) match {
-        case Function(call) => call.arguments.flatMap(jvmParts)
-        case Branches(branches) => branches.children.flatMap(jvmParts)
-        case OnJvm => Seq(expression)
-        case _ => Nil
-      }
-  }
+  private def isListed(e: Expression, names: Set[String]) =
+    e.children.nonEmpty && Seq(e.prettyName, e.getClass.getName).map(FerroConf.folded).exists(names)
+
+  /** The names of an operator's expressions that are called on the JVM, a batch at a time. */
+  def jvmNames(operator: SparkPlan, kept: Set[String]): Seq[String] =
+    (if (operator.children.isEmpty) Nil else operator.expressions.flatMap(jvmParts(kept))).map {
+      case udf: UserDefinedExpression => udf.name
+      case other => other.prettyName.toLowerCase(Locale.ROOT)
+    }.distinct
+
+  def reason(jvmNames: Seq[String]): String =
+    s"It calls ${jvmNames.mkString(", ")} on the JVM, a batch at a time. The support page lists the functions that could take its place."
+
+  private def jvmParts(kept: Set[String])(expression: Expression): Seq[Expression] =
+    expression match {
+      case _: WindowFrame | _: SpecialFrameBoundary => Nil
+      case _: Unevaluable | _: aggregate.AggregateFunction | _: ExecSubqueryExpression |
+          _: BloomFilterMightContain =>
+        expression.children.flatMap(jvmParts(kept))
+      case GetStructField(_: ScalarSubquery, _, _) => Nil
+      case Alias(child, _) => jvmParts(kept)(child)
+      case _ if !expression.deterministic => Seq(expression)
+      case _ =>
+        form(expression, kept) match {
+          case Function(call) => call.arguments.flatMap(jvmParts(kept))
+          case Branches(branches) => branches.children.flatMap(jvmParts(kept))
+          case OnJvm => Seq(expression)
+          case _ => Nil
+        }
+    }
 
   /**
    * Puts subqueries' results in their places, and folds what then is constant and does not fail.

@@ -26,24 +26,26 @@ object Scans {
     // Delta's format is a subclass, which applies deletion vectors and maps columns.
     if (relation.fileFormat.getClass != classOf[ParquetFileFormat]) {
       Some(
-        s"only Parquet is read natively, and this is ${relation.fileFormat.getClass.getSimpleName}")
+        s"Only Parquet is read natively, and this is ${relation.fileFormat.getClass.getSimpleName}. Store the data as plain Parquet.")
     } else if (
       scan.output.size != fields.size + relation.partitionSchema.size ||
       fields.fieldNames.contains(ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME)
     ) {
-      Some("it reads the _metadata column")
+      Some("It reads the _metadata column. Leave that out.")
     } else if (new FileSourceOptions(CaseInsensitiveMap(relation.options)).ignoreCorruptFiles) {
-      Some("ignoreCorruptFiles is set")
+      Some("ignoreCorruptFiles is set. Unset it if the files are sound.")
     } else if (conf.parquetFieldIdReadEnabled && ParquetUtils.hasFieldIds(fields)) {
-      Some("it matches columns by field id")
+      Some(
+        "It matches columns by field id. Unset spark.sql.parquet.fieldId.read.enabled if their names agree.")
     } else if (hadoopOption("parquet.crypto.factory.class")) {
-      Some("Parquet encryption is configured")
+      Some(
+        "Parquet encryption is configured. Unset parquet.crypto.factory.class for tables that are not encrypted.")
     } else {
       fields.collectFirst {
         case field if !Types.isComparable(field.dataType) || field.dataType == NullType =>
-          s"column ${field.name} has the type ${field.dataType.sql}"
+          s"Column ${field.name} has the type ${field.dataType.sql}. Leave it out, or store its parts as columns."
         case field if field.metadata.contains("EXISTS_DEFAULT") =>
-          s"column ${field.name} has a default value"
+          s"Column ${field.name} has a default value. Write the table anew without the default."
       }
     }
   }

@@ -27,13 +27,14 @@ import org.apache.spark.sql.internal.SQLConf
 final class Stage(conf: SQLConf) {
   val batchSize: Int = FerroConf.batchSize(conf)
 
+  val keptOnJvm: Set[String] = FerroConf.keptOnJvm(conf)
   private val functions = mutable.LinkedHashMap.empty[String, Int]
   private val expressions = mutable.ArrayBuffer.empty[JvmExpression]
   private val operators = mutable.ArrayBuffer.empty[JvmOperator]
   private val broadcasts = mutable.Map.empty[Int, Broadcast[Array[Array[Byte]]]]
   private val slots = mutable.ArrayBuffer.empty[MetricSlot]
   private val inputs = Iterator.from(0)
-  private var owner: (Option[Int], Option[SQLMetric]) = (None, None)
+  private var owner: (Option[Int], Map[String, SQLMetric]) = (None, Map.empty)
 
   private var readsRows = false
 
@@ -62,9 +63,12 @@ final class Stage(conf: SQLConf) {
    * Translates an operator, whose JVM expressions get this partition index and count their rows
    * here.
    */
-  def within[T](partitionIndex: Option[Int], jvmRows: Option[SQLMetric])(translate: => T): T = {
+  def within[T](partitionIndex: Option[Int], metrics: Map[String, SQLMetric])(
+      translate: => T): T = {
     val outer = owner
-    owner = (partitionIndex, jvmRows)
+    owner = (
+      partitionIndex,
+      metrics.filter(metric => Seq(MetricSlot.JvmRows, MetricSlot.JvmTime).contains(metric._1)))
     try translate
     finally owner = outer
   }

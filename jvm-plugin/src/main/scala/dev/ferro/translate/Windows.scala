@@ -36,9 +36,9 @@ object Windows {
 
   def obstacle(window: WindowExec): Option[String] = calls(window).collectFirst {
     case call if parts(call.windowFunction).isEmpty =>
-      s"the window function ${call.windowFunction.sql} has no native form"
+      s"The window function ${call.windowFunction.sql} has no native form. The support page lists those that have."
     case call if bounds(call, window).exists(_.isEmpty) =>
-      s"the frame ${call.windowSpec.frameSpecification.sql} has no native form"
+      s"The frame ${call.windowSpec.frameSpecification.sql} has no native form over this key. Cast the key to fewer digits, or use ROWS."
   }
 
   private def parts(function: Expression): Option[Seq[Part]] = {

@@ -5,12 +5,18 @@ import java.util.Locale
 import dev.ferro.Availability
 import org.apache.spark.internal.config.{ConfigBuilder, ConfigEntry}
 import org.apache.spark.network.util.ByteUnit
+import org.apache.spark.sql.catalyst.FunctionIdentifier
+import org.apache.spark.sql.catalyst.analysis.FunctionRegistry
 import org.apache.spark.sql.internal.SQLConf
 
 /**
  * Every setting. They are Spark's own kind of entry, so a wrong value is refused when it is set.
  */
 object FerroConf {
+  val RuntimeKey = "spark.ferro.runtime"
+  val KeepOnJvmKey = "spark.ferro.keepOnJvm"
+  val FailOnFallbackKey = "spark.ferro.failOnFallback"
+
   private var entries = Vector.empty[ConfigEntry[_]]
 
   /** A second class loader in one JVM finds the entry already there. */
@@ -23,18 +29,31 @@ object FerroConf {
 
   private def switch(key: String, doc: String) = declare(key) {
     _.doc(doc).stringConf
-      .transform(_.trim.toLowerCase(Locale.ROOT))
-      .checkValues(Set("native", "default"))
+      .transform(folded)
+      .checkValues(Set("native", "default", "explain"))
       .createWithDefault("native")
   }
 
   private val Runtime = switch(
-    "spark.ferro.runtime",
-    "`native` runs queries on Ferro, and `default` on plain Spark. It may change between queries.")
+    RuntimeKey,
+    "`native` runs queries on Ferro, and `default` on plain Spark. `explain` runs them on Spark too, and reports what would have been native. It may change between queries."
+  )
 
   private val LightningRuntime = switch(
     "spark.dataproc.lightningEngine.runtime",
     "The same switch by another name. Ferro is off while either says `default`.")
+
+  private val KeepOnJvm = declare(KeepOnJvmKey) {
+    _.doc(
+      "Operators and functions that never run natively, such as `Sort,upper`.").stringConf.toSequence
+      .createWithDefault(Nil)
+  }
+
+  private val FailOnFallback = declare(FailOnFallbackKey) {
+    _.doc(
+      "Whether a query fails if one of its operators or functions would run on the JVM.").booleanConf
+      .createWithDefault(false)
+  }
 
   private val Rewrites = declare("spark.ferro.rewrites.enabled") {
     _.doc(
@@ -66,6 +85,22 @@ object FerroConf {
   def isEnabled(conf: SQLConf): Boolean =
     Availability.isAvailable && Seq(Runtime, LightningRuntime).forall(conf.getConf(_) == "native")
 
+  def isTrial(conf: SQLConf): Boolean =
+    Seq(Runtime, LightningRuntime).map(conf.getConf(_)).filter(_ != "native").distinct == Seq(
+      "explain")
+
+  /** The listed names and, since a function has several, their classes. All are `folded`. */
+  def keptOnJvm(conf: SQLConf): Set[String] =
+    conf.getConf(KeepOnJvm).map(folded).toSet.flatMap { name: String =>
+      Set(name) ++ FunctionRegistry.builtin
+        .lookupFunction(FunctionIdentifier(name))
+        .map(info => folded(info.getClassName))
+    }
+
+  def folded(name: String): String = name.trim.toLowerCase(Locale.ROOT)
+
+  def failsOnFallback(conf: SQLConf): Boolean = conf.getConf(FailOnFallback)
+
   def rewritesPlans(conf: SQLConf): Boolean = isEnabled(conf) && conf.getConf(Rewrites)
 
   def largeInputBytes(conf: SQLConf): Long = conf.getConf(RewriteThreshold)
@@ -77,7 +112,7 @@ object FerroConf {
   /** The table in `docs/configuration.md`. */
   def reference: String = {
     val rows = entries.map { entry =>
-      val default = entry.defaultValueString.replace(ConfigEntry.UNDEFINED, "none")
+      val default = entry.defaultValueString.replaceAll(s"^(${ConfigEntry.UNDEFINED})?$$", "none")
       s"| `${entry.key}` | $default | ${entry.doc} |"
     }
     ("| Setting | Default | Meaning |" +: "|---|---|---|" +: rows).mkString("\n")

@@ -36,7 +36,12 @@ private final class FrameShuffleRDD(
     }
     val env = SparkEnv.get
     val reporter =
-      new SQLShuffleReadMetricsReporter(task.taskMetrics().createTempShuffleReadMetrics(), metrics)
+      new SQLShuffleReadMetricsReporter(
+        task.taskMetrics().createTempShuffleReadMetrics(),
+        metrics) {
+// The records are chunks, whose rows the engine counts.
+        override def incRecordsRead(chunks: Long): Unit = ()
+      }
     val handle = dependency.shuffleHandle
     val reader =
       if (direct) {

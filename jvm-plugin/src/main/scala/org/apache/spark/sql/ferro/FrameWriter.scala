@@ -21,7 +21,11 @@ import org.apache.spark.util.Utils
  */
 private abstract class FrameWriter(metrics: Map[String, SQLMetric]) extends ShuffleWriteProcessor {
   override protected def createMetricsReporter(task: TaskContext): ShuffleWriteMetricsReporter =
-    new SQLShuffleWriteMetricsReporter(task.taskMetrics().shuffleWriteMetrics, metrics)
+    new SQLShuffleWriteMetricsReporter(task.taskMetrics().shuffleWriteMetrics, metrics) {
+// The records are chunks, whose rows the engine counts.
+      override def incRecordsWritten(chunks: Long): Unit = ()
+      override def decRecordsWritten(chunks: Long): Unit = ()
+    }
 
   protected def writeFile(
       records: Iterator[_],

@@ -19,5 +19,5 @@ abstract class MapStage extends ShuffleExchangeLike {
 
   @transient override protected lazy val mapOutputStatisticsFuture: Future[MapOutputStatistics] =
     if (numMappers == 0) Future.successful(null)
-    else sparkContext.submitMapStage(shuffle.dependency)
+    else Tasks.labelled(sparkContext)(sparkContext.submitMapStage(shuffle.dependency))
 }

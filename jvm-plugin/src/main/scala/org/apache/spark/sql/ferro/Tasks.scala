@@ -2,8 +2,10 @@ package org.apache.spark.sql.ferro
 
 import scala.reflect.ClassTag
 
-import org.apache.spark.TaskContext
+import org.apache.spark.{SparkContext, TaskContext}
 import org.apache.spark.rdd.{MapPartitionsRDD, RDD, ZippedPartitionsRDD2}
+import org.apache.spark.sql.internal.SQLConf
+import org.apache.spark.util.{CallSite, Utils}
 import org.apache.spark.util.random.XORShiftRandom
 
 /** The parts of tasks and RDDs that Spark opens only to its own packages. */
@@ -17,6 +19,25 @@ object Tasks {
 
   def countShuffled(task: TaskContext, rows: Long): Unit =
     task.taskMetrics().shuffleWriteMetrics.incRecordsWritten(rows)
+
+  def countFetched(task: TaskContext, rows: Long): Unit = {
+    task.taskMetrics().createTempShuffleReadMetrics().incRecordsRead(rows)
+    task.taskMetrics().mergeShuffleReadMetrics()
+  }
+
+  /** Puts "Ferro" before the call site of the jobs and stages that `body` makes. */
+  def labelled[T](context: SparkContext)(body: => T): T = {
+    val keys = Seq(CallSite.SHORT_FORM, CallSite.LONG_FORM)
+    val before = keys.map(context.getLocalProperty)
+    lazy val caller = Utils.getCallSite(_.matches("""(org\.apache\.spark|scala|dev\.ferro)\..*"""))
+    val short = Option(before.head).getOrElse(caller.shortForm).stripPrefix("Ferro: ")
+    context.setCallSite(CallSite(s"Ferro: $short", Option(before.last).getOrElse(caller.longForm)))
+    try body
+    finally keys.zip(before).foreach { case (key, value) => context.setLocalProperty(key, value) }
+  }
+
+  def redacted(conf: SQLConf, text: String): String =
+    Utils.redact(conf.stringRedactionPattern, text)
 
   def countMemory(task: TaskContext, peak: Long, spilled: Long): Unit = {
     task.taskMetrics().incPeakExecutionMemory(peak)

@@ -8,6 +8,8 @@ import org.apache.spark.sql.execution.metric.SQLMetric
 
 /** What differs in Spark 3.5. */
 object Shims {
+  type HttpRequest = javax.servlet.http.HttpServletRequest
+
   def addInterval(timestamp: Expression, interval: Expression, zone: String): Expression =
     TimeAdd(timestamp, interval, Some(zone))
 

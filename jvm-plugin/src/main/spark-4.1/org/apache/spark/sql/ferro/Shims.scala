@@ -12,6 +12,8 @@ import org.apache.spark.sql.execution.metric.SQLMetric
 
 /** What differs in Spark 4.1. */
 object Shims {
+  type HttpRequest = jakarta.servlet.http.HttpServletRequest
+
   def addInterval(timestamp: Expression, interval: Expression, zone: String): Expression =
     TimestampAddInterval(timestamp, interval, Some(zone))
 

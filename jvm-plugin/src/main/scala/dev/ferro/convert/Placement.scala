@@ -1,0 +1,113 @@
+package dev.ferro.convert
+
+import dev.ferro.exec.{FerroOperator, FerroPlan, NativeSource}
+import dev.ferro.rewrite.HashJoinStrategy
+import dev.ferro.translate.Expressions
+import org.apache.spark.sql.execution._
+import org.apache.spark.sql.execution.adaptive.{
+  AdaptiveSparkPlanExec,
+  AQEShuffleReadExec,
+  QueryStageExec
+}
+import org.apache.spark.sql.execution.command.ExecutedCommandExec
+import org.apache.spark.sql.execution.datasources.v2.V2CommandExec
+import org.apache.spark.sql.execution.exchange.{BroadcastExchangeLike, Exchange, ReusedExchangeExec}
+import org.apache.spark.sql.execution.joins._
+import org.apache.spark.sql.ferro.FerroConf
+import org.apache.spark.sql.internal.SQLConf
+
+/** Decides where each operator of a plan runs, and tags it with the verdict. */
+final class Placement(conf: SQLConf) {
+  import Placement._
+
+  private val trial = FerroConf.isTrial(conf)
+  private val kept = FerroConf.keptOnJvm(conf)
+
+  def mark(plan: SparkPlan): Unit = {
+    val everywhere =
+      if (!trial && !FerroConf.isEnabled(conf))
+        Some(s"Ferro is off. Set ${FerroConf.RuntimeKey}=native.")
+      else if (plan.exists(isStreaming)) {
+        Some(
+          "It is part of a streaming query. Work that is moved into foreachBatch can run natively.")
+      } else None
+    mark(plan, everywhere, pinned = None)
+  }
+
+  private def isStreaming(plan: SparkPlan) =
+    plan.children.isEmpty && plan.logicalLink.exists(_.isStreaming)
+
+  /**
+   * `pinned` is a reason that comes from an operator above. Returns the most native operators, one
+   * above another, that a task would run for the plan.
+   */
+  private def mark(plan: SparkPlan, everywhere: Option[String], pinned: Option[String]): Int =
+    if (isSettled(plan)) 0
+    else {
+      val held =
+        if (Support.readsFileName(plan)) {
+          Some(
+            "input_file_name() needs Spark's own scan below it. A partition column can often tell the same.")
+        } else pinned.filterNot(_ => plan.isInstanceOf[Exchange])
+      val depth = plan.children.map(mark(_, everywhere, held)).foldLeft(0)(_ max _)
+      val reason = everywhere
+        .orElse(held)
+        .orElse(
+          names(plan)
+            .find(kept)
+            .map(name => s"${FerroConf.KeepOnJvmKey} lists $name. Take it off the list."))
+        .orElse(Support.obstacle(plan))
+        .orElse(surroundings(plan, depth))
+      val onJvm = if (reason.isEmpty) Expressions.jvmNames(plan, kept) else Nil
+      if (!onlyCommands(plan)) plan.setTagValue(Verdict.Tag, Verdict(reason, onJvm, trial))
+      if (plan.isInstanceOf[Exchange]) 0 else depth + (if (reason.isEmpty) 1 else 0)
+    }
+
+  private def isNative(plan: SparkPlan) =
+    if (isSettled(plan) && !trial) NativeSource.isNative(plan)
+    else Verdict.of(NativeSource.unwrap(plan)).exists(_.isNative)
+
+  private def surroundings(plan: SparkPlan, depth: Int): Option[String] = plan match {
+    case _ if depth >= MaxDepth && !plan.isInstanceOf[Exchange] =>
+      Some(
+        s"More than $MaxDepth operators in a row would run natively. Merge steps, or repartition between them.")
+    case _: FilterExec | _: ProjectExec | _: UnionExec | _: CoalesceExec | _: LimitExec |
+        _: TakeOrderedAndProjectExec if !plan.children.exists(isNative) =>
+      Some(
+        "Its input comes from Spark, and it does too little to pay for a conversion. It follows once its input is native.")
+    case _: BroadcastHashJoinExec | _: BroadcastNestedLoopJoinExec
+        if !plan.children.exists(side =>
+          NativeSource.unwrap(side).isInstanceOf[BroadcastExchangeLike] && isNative(side)) =>
+      Some("Its broadcast was made by Spark. It follows once that exchange is native.")
+    case _: SortMergeJoinExec if !trial =>
+      Some("It was planned while Ferro was off. Make the DataFrame again.")
+    case _ => None
+  }
+}
+
+object Placement {
+
+  /** Keeps the engine's recursion well within a thread's stack. */
+  private val MaxDepth = 80
+
+  /** Whether a node has been placed before, or stands for a plan that is placed apart. */
+  def isSettled(plan: SparkPlan): Boolean = plan match {
+    case _: FerroPlan | _: QueryStageExec | _: AQEShuffleReadExec | _: ReusedExchangeExec => true
+    case _: AdaptiveSparkPlanExec | _: WholeStageCodegenExec => true
+    case _ => false
+  }
+
+  /** Whether a node works on the catalog or the session, and not on rows. */
+  private def onlyCommands(plan: SparkPlan) = plan match {
+    case _: ExecutedCommandExec | _: CommandResultExec => true
+    case _ => plan.isInstanceOf[V2CommandExec] && plan.children.isEmpty
+  }
+
+  /** What a user may call an operator, in lower case. */
+  private def names(plan: SparkPlan): Seq[String] = {
+    val ferro = FerroOperator.name(plan)
+    val swapped = plan.getTagValue(HashJoinStrategy.SmallerSide).map(_ => "SortMergeJoin")
+    (Seq(plan.nodeName.trim, plan.getClass.getSimpleName, ferro, s"Ferro$ferro") ++ swapped)
+      .map(FerroConf.folded)
+  }
+}
