@@ -158,16 +158,45 @@ class Generator:
         )
         return self.pick([f"sum({exact})", f"avg({exact})", f"max({ordered})", f"count({ordered})"])
 
+    def with_subquery(self):
+        """The shapes that the rewrites look for."""
+        self.sources["c"] = self.sources["b"]
+        a, b, c = (f"{self.sources[alias]} {alias}" for alias in "abc")
+        key, other = self.random.sample(TYPES, 2)
+        mine, theirs, third = (self.column(key, [alias]) for alias in "abc")
+        order = f"{self.column(other, ['a'])} {self.pick(['<>', '<', '>='])} {self.column(other, ['b'])}"
+        negated, few = (
+            self.pick(["", "NOT"]),
+            f"{self.column(other, ['a'])} = {self.literal(other)}",
+        )
+        joined = f" JOIN {c} ON {mine} = {third}"
+        totals = [
+            f"(SELECT {self.aggregate([alias])} AS {alias} FROM {table} WHERE {self.expression('BOOLEAN', [alias], 1)})"
+            for alias, table in [("b", b), ("c", c)]
+        ]
+        return self.pick(
+            [
+                f"SELECT {mine} FROM {a}{self.pick(['', joined])} WHERE {negated} EXISTS (SELECT * FROM {b} WHERE {mine} = {theirs} AND {order})",
+                f"SELECT {mine} FROM {a} WHERE {mine} {negated} IN (SELECT {theirs} FROM {b}, {c} WHERE {theirs} = {third})",
+                f"SELECT {mine} FROM {a} {self.pick(['INTERSECT', 'EXCEPT'])} SELECT {theirs} FROM {b}",
+                f"SELECT {mine}, (SELECT {self.aggregate(['b'])} FROM {b} WHERE {mine} = {theirs}) FROM {a} WHERE {few}",
+                f"SELECT {', '.join(totals)}",
+                f"SELECT * FROM {', '.join(totals)}",
+            ]
+        )
+
     def query(self):
         source, aliases = self.source()
         values = [self.expression(self.pick(TYPES), aliases) for _ in range(3)]
         keys = [self.column(kind, aliases) for kind in self.random.sample(TYPES, 2)]
         order = f"{keys[1]} {self.pick(['', 'DESC', 'NULLS LAST'])}"
-        match self.pick(["project", "project", "group", "window", "top"]):
+        match self.pick(["project", "project", "group", "group", "window", "top", "subquery"]):
+            case "subquery":
+                return self.with_subquery()
             case "group":
                 measures = [self.aggregate(aliases), self.aggregate(aliases)]
                 measures.append(self.pick(["count(*)", f"count(DISTINCT {values[0]})"]))
-                grouping = ", ".join(keys) + self.pick(["", " WITH ROLLUP"])
+                grouping = ", ".join(keys) + self.pick(["", " WITH ROLLUP", " WITH CUBE"])
                 return f"SELECT {', '.join(keys + measures)} FROM {source} GROUP BY {grouping}"
             case "window":
                 window = f"PARTITION BY {keys[0]} ORDER BY {order}"

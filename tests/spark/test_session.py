@@ -85,7 +85,7 @@ def test_statistics_and_a_joins_keys_skip_row_groups(spark, folder):
     [joined] = compare(spark, query, profiles=ADAPTIVE)
     rows = {node["name"]: node["metrics"].get("numOutputRows") for node in joined.nodes}
     assert (rows["FerroScan"], rows["FerroFilter"]) == (1000, 8)
-    assert joined.metric("rowsWithoutMatch") == 992
+    assert joined.metric("rowsDroppedEarly") == 992
 
 
 @pytest.mark.parametrize("adaptive", ["true", "false"])

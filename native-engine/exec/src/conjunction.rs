@@ -95,7 +95,7 @@ impl Conjunction {
             failure = selected.failure.or(failure);
             term.nanos += started.elapsed().as_nanos() as f64;
             if term.optional {
-                cx.count(Metric::RowsWithoutMatch, batch.len - selected.rows.len());
+                cx.count(Metric::RowsDroppedEarly, batch.len - selected.rows.len());
             }
             term.rows += batch.len as f64;
             term.dropped += (batch.len - selected.rows.len()) as f64;

@@ -1,9 +1,10 @@
-//! The keys of a join's build side, as a filter for the scan on its probe side.
+//! Filters that an operator gives the scan below it: a join's keys, or a top-k's threshold.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
 
 use ferro_expr::{Accepts, Expr, Kernel, Scalar};
-use ferro_vector::{Array, DataType, with_integer};
+use ferro_vector::{Array, DataType, Native, with_integer, with_native};
 
 use crate::hash_table::mix;
 
@@ -61,11 +62,52 @@ impl KeySet {
     }
 }
 
-/// Says that a join above drops every row whose `column` is not in the set.
+/// The value that a row must reach to be among the first of an order. It tightens as rows come.
+pub struct Threshold {
+    descending: bool,
+    /// As `Native::key`.
+    bound: AtomicI64,
+}
+
+impl Threshold {
+    /// `None` for a type of more than eight bytes.
+    pub fn new(data_type: DataType, descending: bool) -> Option<Arc<Self>> {
+        let bound = AtomicI64::new(if descending { i64::MIN } else { i64::MAX });
+        (data_type.width() <= 8).then(|| Arc::new(Self { descending, bound }))
+    }
+
+    /// Takes an array of one.
+    pub fn tighten(&self, value: &Array) {
+        value.for_each_valid(|row| {
+            let key = with_native!(value.data_type(), T => value.values::<T>()[row].key() as i64, view => unreachable!());
+            self.bound.store(key, Ordering::Relaxed);
+        });
+    }
+
+    /// Nulls pass, since they may sort first.
+    fn test(&self, values: &Array) -> Array {
+        let bound = self.bound.load(Ordering::Relaxed);
+        let (low, high) = if self.descending { (bound, i64::MAX) } else { (i64::MIN, bound) };
+        let mut passes: Vec<i8> = with_native!(values.data_type(), T =>
+            values.values::<T>().iter().map(|value| (low..=high).contains(&(value.key() as i64)) as i8).collect(),
+            view => unreachable!());
+        values.for_each_null(|row| passes[row] = 1);
+        Array::new(DataType::Boolean, passes)
+    }
+}
+
+#[derive(Clone)]
+pub enum Wanted {
+    Keys(Arc<KeySet>),
+    /// Spark computes every column of a row that a top-k drops, so its errors must still surface.
+    Reaching(Arc<Threshold>),
+}
+
+/// Says that an operator above drops every row whose `column` is not wanted.
 #[derive(Clone)]
 pub struct KeyFilter {
     pub column: usize,
-    pub keys: Arc<KeySet>,
+    pub wanted: Wanted,
 }
 
 impl KeyFilter {
@@ -76,15 +118,24 @@ impl KeyFilter {
     }
 
     pub fn predicate(&self, data_type: DataType) -> Expr {
-        let bound = |value: i64| Some(Scalar::Integer(value.into()));
-        let keys = self.keys.clone();
+        let column = vec![Expr::column(self.column, data_type)];
+        let keys = match self.wanted.clone() {
+            Wanted::Keys(keys) => keys,
+            Wanted::Reaching(threshold) => {
+                return Expr::call(
+                    Kernel::on_first(move |a| Ok(threshold.test(a))),
+                    column,
+                    DataType::Boolean,
+                );
+            }
+        };
+        let [min, max] = [keys.min, keys.max].map(|bound| Some(Scalar::Integer(bound.into())));
         let kernel = Kernel::on_first(move |array| {
             let found = with_integer!(data_type,
                 T => keys.test(array.values::<T>().iter().map(|&key| key as i64)),
                 _ => unreachable!("both sides' keys have one type"));
             Ok(found.with_nulls(array.nulls().cloned()))
         });
-        let kernel = kernel.accepting(Accepts::Within(bound(self.keys.min), bound(self.keys.max)));
-        Expr::call(kernel, vec![Expr::column(self.column, data_type)], DataType::Boolean)
+        Expr::call(kernel.accepting(Accepts::Within(min, max)), column, DataType::Boolean)
     }
 }

@@ -1,6 +1,7 @@
 use ferro_expr::Expr;
 use ferro_vector::Result;
 
+use crate::key_filter::Wanted;
 use crate::{Context, KeyFilter, Node, Operator, Stream};
 
 pub struct Project {
@@ -20,6 +21,9 @@ impl Operator for Project {
         // The host's expressions may count the rows that they see.
         if self.expressions.iter().any(Expr::calls_host) {
             filters.clear();
+        }
+        if self.expressions.iter().any(Expr::may_raise) {
+            filters.retain(|filter| matches!(filter.wanted, Wanted::Keys(_)));
         }
         let filters = KeyFilter::through(&filters, |column| self.expressions[column].as_column());
         let input = self.input.stream(cx, filters);

@@ -7,7 +7,8 @@ use ferro_vector::selection::positions;
 use ferro_vector::{ArrayRef, Batch, BatchBuilder, Result};
 
 use crate::held::{Held, Spillable, emit, spill_all};
-use crate::node::{flat_map, from_fn};
+use crate::key_filter::{Threshold, Wanted};
+use crate::node::{consume, flat_map, from_fn};
 use crate::ordering::{SortKey, compare, key_arrays, partition_point, sort};
 use crate::{Context, KeyFilter, Node, Operator, Stream, limit};
 
@@ -28,8 +29,14 @@ impl Operator for Sort {
         let rows = BatchBuilder::new(&self.input.types);
         let held =
             Held::new(cx, Sorting { sort: self, cx, rows, threshold: None, runs: Vec::new() });
-        for batch in self.input.consume(cx) {
-            held.hold_or_spill(held.with(|sorting| sorting.add(batch?))?)?;
+        let first = self.keys.first().filter(|_| self.limit < usize::MAX);
+        let early =
+            first.and_then(|key| Threshold::new(self.input.types[key.column], key.descending));
+        let filter = first
+            .zip(early.clone())
+            .map(|(key, early)| KeyFilter { column: key.column, wanted: Wanted::Reaching(early) });
+        for batch in consume(self.input.stream(cx, filter.into_iter().collect())) {
+            held.hold_or_spill(held.with(|sorting| sorting.add(batch?, early.as_deref()))?)?;
         }
         let (mut sorting, reservation) = held.into_parts()?;
         if sorting.runs.is_empty() {
@@ -60,7 +67,7 @@ struct Sorting<'a> {
 
 impl Sorting<'_> {
     /// Returns the memory that is needed now.
-    fn add(&mut self, mut batch: Batch) -> Result<usize> {
+    fn add(&mut self, mut batch: Batch, early: Option<&Threshold>) -> Result<usize> {
         let Sort { keys, limit, .. } = self.sort;
         if let Some(threshold) = &self.threshold {
             let arrays = key_arrays(keys, &batch);
@@ -72,7 +79,8 @@ impl Sorting<'_> {
         if self.rows.len / 2 >= *limit && *limit > 0 {
             let best = self.sort.sorted(self.cx, &mut self.rows)?;
             self.rows.append(&best);
-            self.threshold = Some(key_arrays(keys, &best.slice(best.len - 1, 1)));
+            let last = self.threshold.insert(key_arrays(keys, &best.slice(best.len - 1, 1)));
+            early.inspect(|early| early.tighten(&last[0]));
         }
         Ok(self.rows.size() + SORT_BYTES_PER_ROW * self.rows.len)
     }

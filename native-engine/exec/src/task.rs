@@ -33,11 +33,11 @@ pub enum Metric {
     Bytes,
     PrunedRowGroups,
     SplitsReadBySpark,
-    /// Dropped early, since a join above has no key for them.
-    RowsWithoutMatch,
+    /// Dropped early, by the filter of an operator above.
+    RowsDroppedEarly,
 }
 
-const METRICS: usize = Metric::RowsWithoutMatch as usize + 1;
+const METRICS: usize = Metric::RowsDroppedEarly as usize + 1;
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// One execution of a plan.

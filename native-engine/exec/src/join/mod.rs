@@ -12,6 +12,7 @@ use ferro_memory::Cache;
 use ferro_vector::{Array, BatchBuilder, DataType, Result, Vector};
 
 use crate::held::try_hold;
+use crate::key_filter::Wanted;
 use crate::{Context, KeyFilter, Node, Operator, Stream};
 use spill::Build;
 use table::JoinTable;
@@ -101,7 +102,7 @@ impl Operator for Join {
             }
             let own = self.probe.keys.iter().enumerate();
             filters.extend(own.filter_map(|(key, &column)| {
-                Some(KeyFilter { column, keys: table.key_set(key)? })
+                Some(KeyFilter { column, wanted: Wanted::Keys(table.key_set(key)?) })
             }));
         }
         self.run(cx, build, self.probe.input.stream(cx, filters), 0)

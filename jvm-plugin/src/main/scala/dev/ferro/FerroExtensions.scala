@@ -1,7 +1,7 @@
 package dev.ferro
 
 import dev.ferro.convert.ConvertToFerro
-import dev.ferro.rewrite.{HashJoinStrategy, ReorderJoins}
+import dev.ferro.rewrite.{HashJoinStrategy, Rewrites}
 import org.apache.spark.sql.SparkSessionExtensions
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.{ColumnarRule, SparkPlan}
@@ -11,7 +11,7 @@ import org.apache.spark.sql.ferro.FerroConf
 class FerroExtensions extends (SparkSessionExtensions => Unit) {
   override def apply(extensions: SparkSessionExtensions): Unit = {
     FerroConf.register()
-    extensions.injectPreCBORule(new ReorderJoins(_))
+    Rewrites.Logical.foreach(rule => extensions.injectPreCBORule(_ => rule))
     extensions.injectPlannerStrategy(new HashJoinStrategy(_))
     extensions.injectColumnar { session =>
       new ColumnarRule {

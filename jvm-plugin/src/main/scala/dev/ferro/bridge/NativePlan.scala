@@ -45,11 +45,11 @@ object MetricSlot {
   val Bytes = "dataSize"
   val PrunedRowGroups = "prunedRowGroups"
   val SplitsReadBySpark = "splitsReadBySpark"
-  val RowsWithoutMatch = "rowsWithoutMatch"
+  val RowsDroppedEarly = "rowsDroppedEarly"
 
   /** In the order of the engine's `Metric`. */
   val Native: Seq[String] =
-    Seq(Rows, Time, PeakMemory, Spill, Bytes, PrunedRowGroups, SplitsReadBySpark, RowsWithoutMatch)
+    Seq(Rows, Time, PeakMemory, Spill, Bytes, PrunedRowGroups, SplitsReadBySpark, RowsDroppedEarly)
 
   /** Counted on the JVM's side. */
   val JvmRows = "jvmRows"

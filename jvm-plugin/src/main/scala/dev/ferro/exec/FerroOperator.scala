@@ -42,7 +42,7 @@ final case class FerroOperator(spark: SparkPlan, withSubqueries: Seq[Expression]
         metricsNamed(
           Bytes,
           PrunedRowGroups,
-          RowsWithoutMatch,
+          RowsDroppedEarly,
           SplitsReadBySpark) ++ scan.driverMetrics
       case _: BaseAggregateExec | _: SortExec | _: WindowExec | _: ShuffledHashJoinExec |
           _: CartesianProductExec =>

@@ -23,7 +23,8 @@ trait FerroPlan extends SparkPlan {
       case Bytes => SQLMetrics.createSizeMetric(sparkContext, "data size")
       case PrunedRowGroups => SQLMetrics.createMetric(sparkContext, "row groups skipped")
       case SplitsReadBySpark => SQLMetrics.createMetric(sparkContext, "splits read by Spark")
-      case RowsWithoutMatch => SQLMetrics.createMetric(sparkContext, "rows dropped by join keys")
+      case RowsDroppedEarly =>
+        SQLMetrics.createMetric(sparkContext, "rows dropped by runtime filters")
       case JvmTime => SQLMetrics.createNanoTimingMetric(sparkContext, "time in JVM expressions")
       case _ => SQLMetrics.createMetric(sparkContext, "rows evaluated on the JVM")
     })

@@ -59,8 +59,21 @@ final case class Estimate(rows: Double, most: Double, columns: Map[ExprId, Estim
     case _ => copy(rows = rows / 2)
   }
 
-  private def among(e: Expression, values: Int) =
-    copy(rows = rows * (values * column(e).values.fold(MatchingStrings)(1 / _)).min(1))
+  private def among(e: Expression, values: Int) = {
+    val narrowed = Some(e).collect { case a: Attribute =>
+      a.exprId -> column(a).copy(kept = Some(values.toDouble))
+    }
+    Estimate(
+      rows * (values * column(e).values.fold(MatchingStrings)(1 / _)).min(1),
+      most,
+      columns ++ narrowed)
+  }
+
+  /** How many groups some keys make. */
+  def groups(keys: Seq[Expression]): Double = {
+    val (narrowed, others) = keys.distinct.partition(column(_).kept.nonEmpty)
+    (narrowed.flatMap(column(_).kept).product * domain(others)).min(domain(keys)).min(rows)
+  }
 
   /** An inner join. The keys of the smaller side are taken to lie among those of the larger. */
   def join(other: Estimate, conjuncts: Seq[Expression]): Estimate = {
@@ -90,12 +103,18 @@ object Estimate extends PredicateHelper {
   /** The share of rows that one string or pattern is taken to match. */
   private val MatchingStrings = 0.1
 
-  /** @param values how many distinct values the table's column can hold */
+  /**
+   * @param values
+   *   how many distinct values the table's column can hold
+   * @param kept
+   *   how many of them a filter lists
+   */
   final case class Column(
       range: Option[(Double, Double)] = None,
       values: Option[Double] = None,
       tableRows: Option[Double] = None,
-      width: Double = 0)
+      width: Double = 0,
+      kept: Option[Double] = None)
 
   private object Number {
     def unapply(e: Expression): Option[Double] = PartialFunction.condOpt(e) {
@@ -127,8 +146,9 @@ object Estimate extends PredicateHelper {
     case Project(list, child) => of(child).map(_.project(list))
     case aggregate: Aggregate =>
       of(aggregate.child).map { input =>
-        val groups = input.domain(aggregate.groupingExpressions).min(input.rows)
-        input.copy(rows = groups).project(aggregate.aggregateExpressions)
+        input
+          .copy(rows = input.groups(aggregate.groupingExpressions))
+          .project(aggregate.aggregateExpressions)
       }
     case join: Join =>
       for (left <- of(join.left); right <- of(join.right)) yield {

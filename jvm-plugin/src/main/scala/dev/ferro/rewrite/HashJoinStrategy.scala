@@ -167,7 +167,9 @@ final class HashJoinStrategy(session: SparkSession) extends SparkStrategy with J
       val results = Some(conf.getSizeAsBytes("spark.driver.maxResultSize", "1g"))
         .filter(_ > 0)
         .getOrElse(driver)
-      val executors = (context.statusTracker.getExecutorInfos.length - 1).max(1)
+      // Executors that have been asked for may be there by the time that the join runs.
+      val requested = conf.getInt("spark.executor.instances", 1)
+      val executors = (context.statusTracker.getExecutorInfos.length - 1).max(requested)
       Some(
         (driver.min(executor) / 16)
           .min(results.min(NativeMemory.budget(conf)) / 4)

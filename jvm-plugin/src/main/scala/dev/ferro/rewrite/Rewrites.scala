@@ -9,16 +9,22 @@ object Rewrites {
   /** On a physical operator, what a rewrite made of it. */
   val Tag: TreeNodeTag[String] = TreeNodeTag("ferro.rewrite")
 
-  private val Rules = Seq[(Class[_], String)](classOf[ReorderJoins] -> "joins reordered")
+  /** In the order in which they run. */
+  val Logical: Seq[Rewrite] = Seq(
+    ShareScans,
+    DelayExists,
+    IgnoreDuplicates,
+    CarryKeys,
+    AggregateBeforeRollup,
+    AggregateBeforeJoin,
+    ReorderJoins)
 
   def noting[P <: SparkPlan](rewrite: String)(plan: P): P = {
     plan.setTagValue(Tag, rewrite)
     plan
   }
 
-  def logical(query: QueryExecution): Seq[String] = Rules.collect {
-    case (rule, name)
-        if query.tracker.rules.get(rule.getName).exists(_.numEffectiveInvocations > 0) =>
-      name
-  }
+  def logical(query: QueryExecution): Seq[String] = Logical
+    .filter(rule => query.tracker.rules.get(rule.ruleName).exists(_.numEffectiveInvocations > 0))
+    .map(_.description)
 }

@@ -56,13 +56,12 @@ object FerroConf {
   }
 
   private val Rewrites = declare("spark.ferro.rewrites.enabled") {
-    _.doc(
-      "Whether joins are reordered, broadcast and filtered by sizes from Parquet footers.").booleanConf
+    _.doc("Whether plans are rewritten by sizes from Parquet footers.").booleanConf
       .createWithDefault(true)
   }
 
   private val RewriteThreshold = declare("spark.ferro.rewrites.minSize") {
-    _.doc("A join's input counts as large, and so as worth a rewrite, from this size on.")
+    _.doc("An input is worth a rewrite from this size on. At 0 they apply wherever they are sound.")
       .bytesConf(ByteUnit.BYTE)
       .createWithDefaultString("40m")
   }
