@@ -122,3 +122,11 @@ unsafe extern "system" fn Java_dev_ferro_bridge_Native_close(
     };
     guard(&mut env, close).unwrap_or_default()
 }
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_ferro_bridge_Native_trim(_: JNIEnv, _: JObject) {
+    unsafe extern "C" {
+        safe fn mi_collect(force: bool);
+    }
+    mi_collect(true);
+}

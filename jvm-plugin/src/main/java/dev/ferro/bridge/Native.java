@@ -1,7 +1,7 @@
 package dev.ferro.bridge;
 
 /** The engine's entry points. Calls on one handle must not overlap, and none may follow close. */
-final class Native {
+public final class Native {
   private Native() {}
 
   /** Starts an execution. The plan is decoded only if none with this id is at hand. */
@@ -15,6 +15,9 @@ final class Native {
 
   /** Spills the operator that holds most, if any holds memory. A callback may call this too. */
   static native boolean reclaim(long handle);
+
+  /** Returns freed memory to the system now, and not after a while. */
+  public static native void trim();
 
   /** Frees the execution, and returns each slot's metrics in turn. */
   static native long[] close(long handle);

@@ -1,8 +1,10 @@
 package org.apache.spark.sql.ferro
 
 import java.lang.management.ManagementFactory
+import java.nio.file.{Files, Paths}
 import java.util.concurrent.atomic.{AtomicInteger, AtomicLong}
 
+import dev.ferro.bridge.Native
 import org.apache.spark.{SparkConf, SparkEnv, TaskContext}
 import org.apache.spark.internal.config._
 import org.apache.spark.memory.{MemoryConsumer, TaskMemoryManager}
@@ -34,7 +36,7 @@ final class NativeMemory(
   def reserve(bytes: Long, shared: Long): Boolean = {
     val (used, available) = (consumer.getUsed, budget(SparkEnv.get.conf) - shared)
     val sharers = holders.get + (if (used == 0) 1 else 0)
-    bytes <= limit.min(available / sharers) - used && {
+    bytes <= limit.min(available / sharers) - used && hasRoom(bytes) && {
       var granted = 0L
       try if (held.addAndGet(bytes) <= available) granted = consumer.acquireMemory(bytes + headroom)
       finally held.addAndGet(granted - bytes)
@@ -86,19 +88,37 @@ object NativeMemory {
       .asInstanceOf[Long]
   }
 
+  private def overhead(conf: SparkConf): Long = {
+    val heapMb = if (Utils.isLocalMaster(conf)) Runtime.getRuntime.maxMemory >> 20 else conf.get(EXECUTOR_MEMORY)
+    val share = heapMb * conf.get(EXECUTOR_MEMORY_OVERHEAD_FACTOR)
+    conf.get(EXECUTOR_MEMORY_OVERHEAD).getOrElse(share.toLong.max(384)) << 20
+  }
+
+  private def offHeap(conf: SparkConf): Option[Long] =
+    Some(conf.get(MEMORY_OFFHEAP_SIZE)).filter(_ => conf.get(MEMORY_OFFHEAP_ENABLED))
+
   /**
    * The most that the engine may hold in an executor. Reserving heap frees no memory outside it, so
    * without off-heap memory this is what the container has left.
    */
-  def budget(conf: SparkConf): Long =
-    if (conf.get(MEMORY_OFFHEAP_ENABLED)) conf.get(MEMORY_OFFHEAP_SIZE)
-    else {
-      val outsideHeap =
-        if (Utils.isLocalMaster(conf)) totalMemory - Runtime.getRuntime.maxMemory
-        else {
-          val share = conf.get(EXECUTOR_MEMORY) * conf.get(EXECUTOR_MEMORY_OVERHEAD_FACTOR)
-          conf.get(EXECUTOR_MEMORY_OVERHEAD).getOrElse(share.toLong.max(384)) << 20
-        }
-      (outsideHeap - JvmBytes).max(MinBudget)
-    }
+  def budget(conf: SparkConf): Long = offHeap(conf).getOrElse {
+    val outsideHeap = if (Utils.isLocalMaster(conf)) totalMemory - Runtime.getRuntime.maxMemory else overhead(conf)
+    (outsideHeap - JvmBytes).max(MinBudget)
+  }
+
+  private def resident: Long = {
+    val status = Files.readString(Paths.get("/proc/self/status"))
+    status.substring(status.indexOf("RssAnon:")).dropWhile(!_.isDigit).takeWhile(_.isDigit).toLong << 10
+  }
+
+  /**
+   * Whether the process stays within what a cluster manager would grant it. Half of what is held may
+   * not be resident yet, or be copied as it grows.
+   */
+  private def hasRoom(bytes: Long): Boolean = held.get + bytes <= MinBudget || {
+    val conf = SparkEnv.get.conf
+    val granted = (Runtime.getRuntime.maxMemory + offHeap(conf).getOrElse(0L) + overhead(conf)).min(totalMemory)
+    def fits = resident + bytes + held.get / 2 + MinBudget <= granted
+    fits || { Native.trim(); fits }
+  }
 }
