@@ -58,7 +58,7 @@ def settings(spark, values):
             spark.conf.unset(key) if value is None else spark.conf.set(key, value)
 
 
-def run(spark, query, conf=None):
+def run(spark, query, conf=None, describe=True):
     """`query` is SQL, or a function that makes a DataFrame."""
     with settings(spark, conf or {}):
         try:
@@ -70,8 +70,10 @@ def run(spark, query, conf=None):
         if text.startswith("!"):
             error, _, message = text[1:].partition("\n")
             return Outcome([], error, message, [], "")
-        plan = frame.queryExecution().executedPlan()
         rows = text.split("\n") if text else []
+        if not describe:
+            return Outcome(rows, None, "", [], "")
+        plan = frame.queryExecution().executedPlan()
         return Outcome(
             rows,
             None,

@@ -1,7 +1,10 @@
 """Makes tables and queries from a seed. No query's answer depends on the order of rows."""
 
 import random
+import re
 from dataclasses import dataclass
+
+import edges
 
 VALUES = {
     "INT": ["0", "1", "-1", "2", "7", "-300", "2147483647", "-2147483648"],
@@ -67,6 +70,25 @@ FORMS = {
         *["{T} AND {T}", "{T} OR {T}", "NOT {T}", "{STRING} LIKE '%t%y%'"],
     ],
 }
+
+CALLS = []
+# The examples of native functions whose arguments are all of the types above.
+SLOTS = {"LONG": "BIGINT", "SMALL": "INT", "DECIMAL": "DECIMAL(7,2)", "WIDE": "DECIMAL(38,6)"}
+SLOTS |= {"SHORT": "STRING", "NUMERAL": "STRING", "MOMENT": "STRING", "TIME": "TIMESTAMP"}
+SLOTS |= {kind: kind for kind in TYPES}
+for line in edges.lines():
+    for example in (
+        line.examples if line.family not in edges.QUERIES and not line.needs_spark_4 else []
+    ):
+        slots = re.findall(r"\{(\w+)\}", example)
+        # These would make gigabytes of an extreme argument.
+        if (
+            slots
+            and set(slots) <= SLOTS.keys()
+            and not re.match(r"(.pad|repeat|space|array_repeat|sequence)", example)
+        ):
+            CALLS.append(example.format(**{slot: f"{{{SLOTS[slot]}}}" for slot in slots}))
+
 JOINS = ["JOIN", "JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN", "SEMI JOIN", "ANTI JOIN"]
 FRAMES = ["", "RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING"]
 TABLES = {"g0": 8, "g1": 40, "g2": 160}
@@ -125,7 +147,10 @@ class Generator:
         if depth == 0 or self.random.random() < 0.25:
             return self.literal(kind) if self.random.random() < 0.15 else self.column(kind, aliases)
         shared = self.pick(TYPES)
-        head, *parts = self.pick(FORMS[kind] * 2 + ANY_TYPE).split("{")
+        forms = (
+            CALLS if kind == "STRING" and self.random.random() < 0.6 else FORMS[kind] * 2 + ANY_TYPE
+        )
+        head, *parts = self.pick(forms).split("{")
         for slot, text in (part.split("}") for part in parts):
             inner = {"T": kind, "X": shared, "N": self.pick(NUMBERS)}.get(slot, slot)
             head += (

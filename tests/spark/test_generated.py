@@ -26,7 +26,7 @@ def store(spark, tmp_path_factory):
 
 
 def difference(spark, query, profile):
-    expected, actual = run(spark, query, PLAIN_SPARK), run(spark, query, profile)
+    expected, actual = (run(spark, query, conf, describe=False) for conf in (PLAIN_SPARK, profile))
     assert expected.error not in ("AnalysisException", "ParseException"), expected.message
     arrange = list if "LIMIT" in query else sorted
     # Which of several bad rows is met first is a race between tasks.

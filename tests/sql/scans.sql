@@ -58,7 +58,3 @@ CREATE TABLE hybrid USING parquet AS SELECT DATE'1066-10-14' AS ancient, DATE'20
 SELECT modern FROM hybrid;
 -- spark reads
 SELECT * FROM hybrid WHERE ancient < modern;
-CREATE TABLE nested USING parquet AS SELECT id, array(k) AS list FROM facts;
-SELECT id FROM nested;
--- fallback: Scan parquet spark_catalog.default.nested
-SELECT * FROM nested;

@@ -13,10 +13,10 @@ use ferro_exec::{Context, KeyFilter, Node, Operator, Settings, Stream, Task};
 use ferro_expr::functions::Call;
 use ferro_expr::{Expr, Mode};
 use ferro_io::frame;
-use ferro_io::parquet::{Field, ReadOptions};
+use ferro_io::parquet::ReadOptions;
 use ferro_memory::FileSplit;
 use ferro_memory::testing::TestHost;
-use ferro_vector::{Array, Batch, DataType, Result};
+use ferro_vector::{Array, Batch, DataType, Field, Result};
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::basic::Compression;
@@ -72,7 +72,9 @@ fn scan_file(percent: i32) -> impl Iterator<Item = Batch> {
     let scan = Scan {
         splits: 0,
         slot: None,
-        fields: COLUMNS.map(|(name, data_type)| Field { name: name.into(), data_type }).into(),
+        fields: COLUMNS
+            .map(|(name, data_type)| Field { name: name.into(), data_type, children: Vec::new() })
+            .into(),
         types: types.clone(),
         options: ReadOptions::default(),
         predicates: vec![

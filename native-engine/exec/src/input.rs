@@ -1,8 +1,8 @@
 //! Leaves that read what the host hands over.
 
-use ferro_io::{frame, rows};
+use ferro_io::frame;
 use ferro_memory::InputId;
-use ferro_vector::{Batch, DataType, Error, Result};
+use ferro_vector::{Batch, DataType, Error, Result, rows};
 
 use crate::node::{flat_map, from_fn};
 use crate::{Context, KeyFilter, Operator, Stream};

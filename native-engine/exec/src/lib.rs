@@ -3,8 +3,10 @@
 
 pub mod aggregate;
 mod conjunction;
+pub mod draw;
 pub mod exchange;
 pub mod expand;
+pub mod explode;
 pub mod filter;
 pub mod hash_table;
 mod held;

@@ -5,10 +5,10 @@ use std::iter;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ferro_expr::{Accepts, Expr, Statistics};
-use ferro_io::parquet::{Field, ParquetFile, ReadOptions, RowGroup};
-use ferro_io::{MAX_BATCH_BYTES, rows};
+use ferro_io::MAX_BATCH_BYTES;
+use ferro_io::parquet::{ParquetFile, ReadOptions, RowGroup};
 use ferro_memory::{FileSplit, InputId};
-use ferro_vector::{ArrayRef, Batch, DataType, Error, Indices, Result, Vector};
+use ferro_vector::{ArrayRef, Batch, DataType, Error, Field, Indices, Result, Vector, rows};
 
 use crate::conjunction::Conjunction;
 use crate::input::read_rows;

@@ -12,9 +12,9 @@ use ferro_exec::ordering::{SortKey, compare, key_arrays};
 use ferro_exec::sort::Sort;
 use ferro_exec::{Node, Settings, Task};
 use ferro_expr::{Expr, Mode};
-use ferro_io::{frame, rows};
+use ferro_io::frame;
 use ferro_memory::testing::TestHost;
-use ferro_vector::{Array, ArrayBuilder, Batch, BatchBuilder, DataType, Vector, with_slot};
+use ferro_vector::{Array, ArrayBuilder, Batch, BatchBuilder, DataType, Vector, rows, with_slot};
 use rand::prelude::*;
 
 const TYPES: [DataType; 7] = [

@@ -5,11 +5,12 @@ use arrow_buffer::BooleanBuffer;
 use ferro_memory::Host;
 use ferro_vector::selection::{gather, positions};
 use ferro_vector::{
-    Array, ArrayBuilder, ArrayRef, Batch, DataType, Encoding, Error, Indices, Result, Vector,
+    Array, ArrayBuilder, ArrayRef, Batch, DataType, Encoding, Error, Result, Vector,
 };
 use foldhash::HashMap;
 
 use crate::expr::{Expr, Kind, Node};
+use crate::scope::{Scope, Step, Stop};
 
 /// One task's evaluation of expressions.
 pub struct Evaluator<'a> {
@@ -30,46 +31,6 @@ struct Memo {
     rows_seen: usize,
     /// `Some(None)` if a kernel declined some entry, perhaps one that no row holds.
     results: Option<Option<ArrayRef>>,
-}
-
-enum Stop {
-    Declined,
-    /// An input's failure was consumed.
-    Failed(Error),
-    Fatal(Error),
-}
-
-type Step<T = Vector> = Result<T, Stop>;
-
-/// The rows to evaluate. A single column stands for whichever one is asked for.
-#[derive(Clone)]
-struct Rows<'a> {
-    columns: &'a [Vector],
-    selection: Option<Indices>,
-    len: usize,
-}
-
-impl<'a> Rows<'a> {
-    fn all(columns: &'a [Vector], len: usize) -> Self {
-        Self { columns, selection: None, len }
-    }
-
-    fn column(&self, column: usize) -> Step {
-        let vector = &self.columns[if self.columns.len() == 1 { 0 } else { column }];
-        let vector = self.selection.as_ref().map_or_else(|| vector.clone(), |s| vector.take(s));
-        match vector.failures().first() {
-            Some((_, error)) => Err(Stop::Failed(error.clone())),
-            None => Ok(vector),
-        }
-    }
-
-    fn narrow(&self, rows: &[u32]) -> Self {
-        if rows.len() == self.len {
-            return self.clone();
-        }
-        let selection = self.selection.as_ref().map_or_else(|| rows.to_vec(), |s| gather(s, rows));
-        Self { columns: self.columns, selection: Some(selection.into()), len: rows.len() }
-    }
 }
 
 /// SQL's three truth values, ordered so that `AND` is the least and `OR` the greatest.
@@ -122,12 +83,16 @@ impl<'a> Evaluator<'a> {
     }
 
     fn root(&self, expr: &Expr, batch: &Batch) -> Result<Vector> {
-        let rows = Rows::all(&batch.columns, batch.len);
-        let node = &*expr.0;
+        let (node, declined) = (&*expr.0, RefCell::default());
+        let guarded = matches!(node.kind, Kind::Guarded(_));
+        let rows = Scope::new(&batch.columns, batch.len, guarded.then_some(&declined));
         let result = match &node.kind {
             Kind::Host(expression) => self.call_host(*expression, node, &rows),
             Kind::Guarded(twin) => match self.step(&node.children[0], &rows) {
                 Err(Stop::Declined) => return self.root(twin, batch),
+                Ok(native) if !declined.borrow().is_empty() => {
+                    return self.patch(native, twin, batch, declined.take());
+                }
                 result => result,
             },
             _ => self.step(expr, &rows),
@@ -141,22 +106,43 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    fn step(&self, expr: &Expr, rows: &Rows) -> Step {
+    /// Has the host evaluate the rows that kernels declined.
+    fn patch(
+        &self,
+        native: Vector,
+        twin: &Expr,
+        batch: &Batch,
+        mut rows: Vec<u32>,
+    ) -> Result<Vector> {
+        rows.sort_unstable();
+        rows.dedup();
+        let patch = self.root(twin, &batch.take(&rows.clone().into()))?;
+        let mut values = ArrayBuilder::new(native.data_type());
+        values.append(&native.flatten());
+        values.append(&patch.flatten());
+        let mut indices: Vec<u32> = (0..batch.len as u32).collect();
+        rows.iter().zip(batch.len as u32..).for_each(|(&row, index)| indices[row as usize] = index);
+        let failures =
+            patch.failures().iter().map(|(row, error)| (rows[*row] as usize, error.clone()));
+        Ok(Vector::from(values.finish().take(&indices)).with_failures(failures.collect()))
+    }
+
+    pub(crate) fn step(&self, expr: &Expr, rows: &Scope) -> Step {
         let node = &*expr.0;
         let ([column], false) = (&node.columns[..], node.calls_host || node.children.is_empty())
         else {
             return self.compute(node, rows);
         };
         let input = rows.column(*column)?;
-        let over = |input: Vector| {
-            let len = input.len();
-            self.compute(node, &Rows::all(&[input], len))
+        let over = |input: Vector| self.compute(node, &rows.over(&[input]));
+        let shared = |values: Vector| {
+            self.compute(node, &Scope::new(std::slice::from_ref(&values), values.len(), None))
         };
         match input.encoding() {
             Encoding::Constant(len) if *len > 1 => {
-                Ok(Vector::constant(over(input.array().clone().into())?.flatten(), *len))
+                Ok(Vector::constant(shared(input.array().clone().into())?.flatten(), *len))
             }
-            Encoding::Dictionary(indices) => match self.memoised(node, &input, over) {
+            Encoding::Dictionary(indices) => match self.memoised(node, &input, shared) {
                 Some(results) => Ok(Vector::dictionary(results, indices.clone())),
                 None => over(input.flatten().into()),
             },
@@ -185,34 +171,41 @@ impl<'a> Evaluator<'a> {
         results
     }
 
-    fn compute(&self, node: &Node, rows: &Rows) -> Step {
+    fn compute(&self, node: &Node, rows: &Scope) -> Step {
         match &node.kind {
             Kind::Column(column) => rows.column(*column),
             Kind::Literal(value) => Ok(Vector::constant(value.clone(), rows.len)),
             Kind::Call(kernel) => {
                 let arguments = node.children.iter().map(|c| Ok(self.step(c, rows)?.flatten()));
                 let arguments = arguments.collect::<Step<Vec<_>>>()?;
-                (kernel.function)(&arguments).map(Vector::from).map_err(|_| Stop::Declined)
+                let result = (kernel.function)(&arguments);
+                result
+                    .or_else(|declined| rows.decline(&declined.rows).map(|()| declined.array))
+                    .map(Vector::from)
             }
             Kind::And => self.connect(&node.children, rows, FALSE, i8::min),
             Kind::Or => self.connect(&node.children, rows, TRUE, i8::max),
+            Kind::Transform { body, arrays } => self.transform(node, body, *arrays, rows),
+            Kind::Fold(body) => self.fold(node, body, rows),
             Kind::Case => self.case(node, rows),
             Kind::Coalesce => self.coalesce(node, rows),
             Kind::Host(expression) => {
                 let result = self.call_host(*expression, node, rows)?;
-                if result.failures().is_empty() { Ok(result) } else { Err(Stop::Declined) }
+                let failed: Vec<_> =
+                    result.failures().iter().map(|failure| failure.0 as u32).collect();
+                rows.decline(&failed).map(|()| result.with_failures(Vec::new()))
             }
             Kind::Guarded(_) => self.step(&node.children[0], rows),
         }
     }
 
-    fn call_host(&self, expression: u32, node: &Node, rows: &Rows) -> Step {
+    fn call_host(&self, expression: u32, node: &Node, rows: &Scope) -> Step {
         let arguments = node.children.iter().map(|child| self.step(child, rows));
         let arguments = Batch::new(arguments.collect::<Step<_>>()?, rows.len);
         self.host.evaluate(expression, &arguments, node.data_type).map_err(Stop::Fatal)
     }
 
-    fn truth(&self, predicate: &Expr, rows: &Rows) -> Step<Vec<i8>> {
+    fn truth(&self, predicate: &Expr, rows: &Scope) -> Step<Vec<i8>> {
         let array = self.step(predicate, rows)?.flatten();
         let mut truth: Vec<i8> = array.values::<i8>().iter().map(|value| value * TRUE).collect();
         array.for_each_null(|row| truth[row] = UNKNOWN);
@@ -223,7 +216,7 @@ impl<'a> Evaluator<'a> {
     fn connect(
         &self,
         operands: &[Expr],
-        rows: &Rows,
+        rows: &Scope,
         decided: i8,
         combine: impl Fn(i8, i8) -> i8,
     ) -> Step {
@@ -248,7 +241,7 @@ impl<'a> Evaluator<'a> {
         Ok(Array::booleans(truth.iter().map(|&value| value == TRUE)).with_nulls(nulls).into())
     }
 
-    fn case(&self, node: &Node, rows: &Rows) -> Step {
+    fn case(&self, node: &Node, rows: &Scope) -> Step {
         let (branches, [otherwise]) = node.children.as_chunks::<2>() else {
             unreachable!("a case ends in one value")
         };
@@ -281,7 +274,7 @@ impl<'a> Evaluator<'a> {
         Ok(result.finish())
     }
 
-    fn coalesce(&self, node: &Node, rows: &Rows) -> Step {
+    fn coalesce(&self, node: &Node, rows: &Scope) -> Step {
         let mut result = Assembly::new(node.data_type, rows);
         for operand in &node.children {
             let value = self.step(operand, &result.open)?;
@@ -303,12 +296,12 @@ struct Assembly<'a> {
     /// Each row's position in `values`, or `u32::MAX`.
     indices: Vec<u32>,
     /// The rows that later branches see, and their positions in the result unless they are all.
-    open: Rows<'a>,
+    open: Scope<'a>,
     open_positions: Option<Vec<u32>>,
 }
 
 impl<'a> Assembly<'a> {
-    fn new(data_type: DataType, rows: &Rows<'a>) -> Self {
+    fn new(data_type: DataType, rows: &Scope<'a>) -> Self {
         let (values, indices) = (ArrayBuilder::new(data_type), vec![u32::MAX; rows.len]);
         Self { values, indices, open: rows.clone(), open_positions: None }
     }

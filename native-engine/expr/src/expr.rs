@@ -29,6 +29,15 @@ pub(crate) enum Kind {
     /// Conditions and their values in turn, then the value for all other rows.
     Case,
     Coalesce,
+    /// An array of the body's values. Its columns are an element of each of the first children,
+    /// which are arrays, then the element's position, then the other children.
+    Transform {
+        body: Expr,
+        arrays: usize,
+    },
+    /// Folds the first child, an array, into the second. The body's columns are the value so far,
+    /// an element, and the other children.
+    Fold(Expr),
     /// One of the host's expressions, over the children.
     Host(u32),
     /// The child, or where it declines, this expression, which the host evaluates.
@@ -45,6 +54,10 @@ impl Expr {
             Kind::Column(column) => columns.push(*column),
             Kind::Call(kernel) => may_raise |= kernel.may_raise,
             Kind::Host(_) => (may_raise, calls_host) = (true, true),
+            Kind::Transform { body, .. } | Kind::Fold(body) => {
+                may_raise |= body.may_raise();
+                calls_host |= body.calls_host();
+            }
             Kind::Guarded(twin) => columns.extend(twin.columns()),
             _ => {}
         }
@@ -90,11 +103,19 @@ impl Expr {
         Self::new(Kind::Coalesce, operands, data_type)
     }
 
+    pub fn transform(body: Self, arrays: usize, children: Vec<Self>, data_type: DataType) -> Self {
+        Self::new(Kind::Transform { body, arrays }, children, data_type)
+    }
+
+    pub fn fold(body: Self, children: Vec<Self>, data_type: DataType) -> Self {
+        Self::new(Kind::Fold(body), children, data_type)
+    }
+
     pub fn host(expression: u32, arguments: Vec<Self>, data_type: DataType) -> Self {
         Self::new(Kind::Host(expression), arguments, data_type)
     }
 
-    /// `native`, with `twin` as the host's form of it for the batches that it declines.
+    /// `native`, with `twin` as the host's form of it for the rows that it declines.
     pub fn guarded(native: Self, twin: Self) -> Self {
         let data_type = native.data_type();
         Self::new(Kind::Guarded(twin), vec![native], data_type)

@@ -1,7 +1,7 @@
 //! Turns the logic for one value into a function over flat arrays.
 
 use arrow_buffer::{ArrowNativeType, BooleanBuffer};
-use ferro_vector::{Array, ArrayBuilder, ArrayRef, DataType, NullBuffer};
+use ferro_vector::{Array, ArrayRef, DataType, NullBuffer};
 
 use crate::Accepts;
 
@@ -13,11 +13,19 @@ pub enum Mode {
     Try,
 }
 
-/// The kernel leaves this batch to the host.
+/// The kernel leaves some rows to the host.
 #[derive(Debug)]
-pub struct Declined;
+pub struct Declined {
+    /// The other rows' results, among nulls.
+    pub array: Array,
+    pub rows: Vec<u32>,
+}
 
-pub type Outcome = Result<Array, Declined>;
+pub type Outcome = Result<Array, Box<Declined>>;
+
+pub(crate) fn outcome(array: Array, declined: Vec<u32>) -> Outcome {
+    if declined.is_empty() { Ok(array) } else { Err(Declined { array, rows: declined }.into()) }
+}
 
 /// What becomes of a row for which a function has no value.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,6 +64,11 @@ impl Kernel {
 
     pub fn accepting(self, accepts: Accepts) -> Self {
         Self { accepts: Some(accepts), ..self }
+    }
+
+    /// Evaluates only the first `arity` arguments, since the others were literals.
+    pub(crate) fn taking(self, arity: usize) -> Self {
+        Self { arity, ..self }
     }
 
     pub(crate) fn raising_if(self, may_raise: bool) -> Self {
@@ -115,29 +128,6 @@ impl Kernel {
             collect(result, Missing::Decline, a.nulls().cloned(), a.iter_bytes().map(&function))
         })
     }
-
-    /// A function that writes one row's string, and declines where it returns `None`.
-    pub(crate) fn to_bytes(
-        result: DataType,
-        function: impl Fn(&[ArrayRef], usize, &mut Vec<u8>) -> Option<()> + Send + Sync + 'static,
-    ) -> Self {
-        Self::new(move |arguments| {
-            let nulls = any_null(arguments);
-            let mut bytes = Vec::new();
-            let mut lengths = vec![0; arguments[0].len()];
-            for (row, length) in lengths.iter_mut().enumerate() {
-                if nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)) {
-                    let start = bytes.len();
-                    function(arguments, row, &mut bytes).ok_or(Declined)?;
-                    *length = (bytes.len() - start) as i32;
-                    i32::try_from(bytes.len()).map_err(|_| Declined)?;
-                }
-            }
-            let mut builder = ArrayBuilder::new(result);
-            builder.extend_strings(&lengths, &bytes, nulls.as_ref());
-            Ok(builder.finish())
-        })
-    }
 }
 
 pub(crate) fn any_null(arguments: &[ArrayRef]) -> Option<NullBuffer> {
@@ -154,19 +144,21 @@ fn collect<R: ArrowNativeType>(
     values: impl ExactSizeIterator<Item = Option<R>> + Clone,
 ) -> Outcome {
     let mut slots = vec![R::default(); values.len()];
-    let mut complete = true;
+    let (mut complete, mut declined) = (true, Vec::new());
     for (slot, value) in slots.iter_mut().zip(values.clone()) {
         complete &= value.is_some();
         *slot = value.unwrap_or_default();
     }
     if !complete {
         let present = NullBuffer::new(values.map(|v| v.is_some()).collect::<BooleanBuffer>());
-        let count = |nulls: &Option<NullBuffer>| nulls.as_ref().map_or(0, NullBuffer::null_count);
-        let before = count(&nulls);
-        nulls = NullBuffer::union(nulls.as_ref(), Some(&present));
-        if missing == Missing::Decline && count(&nulls) > before {
-            return Err(Declined);
+        if missing == Missing::Decline {
+            let absent = (!present.inner()).set_indices_u32().collect::<Vec<_>>().into_iter();
+            declined
+                .extend(absent.filter(|&row| {
+                    nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row as usize))
+                }));
         }
+        nulls = NullBuffer::union(nulls.as_ref(), Some(&present));
     }
-    Ok(Array::new(result, slots).with_nulls(nulls))
+    outcome(Array::new(result, slots).with_nulls(nulls), declined)
 }

@@ -2,12 +2,15 @@
 //!
 //! Kernels do not make Spark's errors. One that meets a value on which Spark would raise, or any
 //! other that it cannot handle exactly, declines; the host then evaluates the whole expression for
-//! that batch, and each row that throws there becomes a failure in the result.
+//! that row, and each row that throws there becomes a failure in the result.
 
 mod evaluator;
 mod expr;
 pub mod functions;
 mod kernel;
+mod lambda;
+mod row;
+mod scope;
 mod statistics;
 
 pub use evaluator::{Evaluator, Selected};

@@ -1,8 +1,8 @@
 //! Any bytes decode to rows that can be read, or give an error.
 #![no_main]
 
-use ferro_io::{frame, rows};
-use ferro_vector::{BatchBuilder, DataType};
+use ferro_io::frame;
+use ferro_vector::{BatchBuilder, DataType, rows};
 
 const TYPES: [DataType; 7] = [
     DataType::Boolean,

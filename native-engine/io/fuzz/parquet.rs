@@ -4,14 +4,14 @@
 
 use std::panic::{catch_unwind, set_hook};
 
-use ferro_io::parquet::{Field, ParquetFile, ReadOptions};
+use ferro_io::parquet::{ParquetFile, ReadOptions};
 use ferro_memory::FileSplit;
-use ferro_vector::{DataType, Error, Result};
+use ferro_vector::{DataType, Error, Field, Result};
 
 const ROWS: usize = 100;
 
 /// Files whose columns have these names make a good corpus.
-const FIELDS: [(&str, DataType); 7] = [
+const FIELDS: [(&str, DataType); 9] = [
     ("boolean", DataType::Boolean),
     ("int", DataType::Int),
     ("long", DataType::Long),
@@ -19,6 +19,8 @@ const FIELDS: [(&str, DataType); 7] = [
     ("decimal", DataType::Decimal { precision: 30, scale: 2 }),
     ("timestamp", DataType::Timestamp),
     ("string", DataType::String),
+    ("list", DataType::Array(&DataType::Struct(&[DataType::Int, DataType::String]))),
+    ("map", DataType::Map(&DataType::String, &DataType::Long)),
 ];
 
 fn read(bytes: &[u8]) -> Result<()> {
@@ -30,7 +32,9 @@ fn read(bytes: &[u8]) -> Result<()> {
         let part = bytes.get(offset as usize..).and_then(|rest| rest.get(..len));
         part.map(<[u8]>::to_vec).ok_or_else(|| Error::invalid("past the end"))
     });
-    let fields = FIELDS.map(|(name, data_type)| Field { name: name.into(), data_type });
+    let fields = FIELDS.map(|(name, data_type)| {
+        Field::new(name.into(), data_type, &mut ["int", "string"].map(String::from).into_iter())
+    });
     let options =
         ReadOptions { case_sensitive: true, datetime_corrected: true, int96_corrected: true };
     let file = ParquetFile::open(&split, fetch, &fields, &options)?;

@@ -1,8 +1,7 @@
-//! Bytes in and out: Parquet, the frames of shuffles and spills, and Spark's rows.
+//! Bytes in and out: Parquet, and the frames of shuffles and spills.
 
 pub mod frame;
 pub mod parquet;
-pub mod rows;
 mod spill;
 
 pub use spill::SpillFile;

@@ -1,10 +1,10 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use ferro_io::{MAX_BATCH_BYTES, rows};
+use ferro_io::MAX_BATCH_BYTES;
 use ferro_memory::{FileSplit, Host, InputId, SpillId};
 use ferro_plan::proto::Splits;
-use ferro_vector::{ArrayBuilder, Batch, DataType, Error, Result, Vector};
+use ferro_vector::{ArrayBuilder, Batch, DataType, Error, Result, Vector, rows};
 use jni::JNIEnv;
 use jni::errors::Result as JniResult;
 use jni::objects::{GlobalRef, JByteArray, JObject, JObjectArray, JValue};

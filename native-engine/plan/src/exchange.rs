@@ -1,7 +1,6 @@
 use ferro_exec::exchange::{Format, Output, Partitioning};
 use ferro_exec::ordering::SortKey;
-use ferro_io::rows;
-use ferro_vector::Result;
+use ferro_vector::{Result, rows};
 
 use crate::expression::column;
 use crate::relation::{emit, slot};

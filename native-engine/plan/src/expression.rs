@@ -63,16 +63,44 @@ impl Decoder<'_> {
     }
 
     fn function(&self, function: &ScalarFunction, input: &[DataType]) -> Result<Expr> {
-        let arguments = self.arguments(&function.arguments, input)?;
         let result = types::data_type(required(&function.output_type)?)?;
+        if let name @ ("transform" | "fold") = self.name(function.function_reference)? {
+            return self.higher_order(name, &function.arguments, input, result);
+        }
+        let arguments = self.arguments(&function.arguments, input)?;
         match (self.name(function.function_reference)?, &arguments[..]) {
             ("jvm", [number, columns @ ..]) => {
                 Ok(Expr::host(integer(number)? as u32, columns.into(), result))
             }
             ("guarded", [native, twin]) => Ok(Expr::guarded(native.clone(), twin.clone())),
-            ("struct", _) => Ok(Expr::call(ferro_io::rows::struct_kernel(), arguments, result)),
+
             (name, _) => Call { name, arguments, result, mode: mode(&function.options) }.bind(),
         }
+    }
+
+    /// The arguments are the body, the number of arrays, and the children.
+    fn higher_order(
+        &self,
+        name: &str,
+        arguments: &[FunctionArgument],
+        input: &[DataType],
+        result: DataType,
+    ) -> Result<Expr> {
+        let mut children = self.arguments(&arguments[1..], input)?;
+        let arrays = integer(&children.remove(0))? as usize;
+        let mut parameters: Vec<_> = children.iter().map(Expr::data_type).collect();
+        parameters[..arrays].iter_mut().for_each(|array| *array = array.children()[0]);
+        if name == "fold" {
+            parameters.swap(0, 1)
+        } else {
+            parameters.insert(arrays, DataType::Int)
+        }
+        let body = self.arguments(&arguments[..1], &parameters)?.remove(0);
+        Ok(if name == "fold" {
+            Expr::fold(body, children, result)
+        } else {
+            Expr::transform(body, arrays, children, result)
+        })
     }
 
     pub fn count(&self, count: Option<&Expression>) -> Result<Option<usize>> {

@@ -2,8 +2,8 @@ use ferro_exec::Node;
 use ferro_exec::input::Input;
 use ferro_exec::range::Range;
 use ferro_exec::scan::Scan;
-use ferro_io::parquet::{Field, ReadOptions};
-use ferro_vector::Result;
+use ferro_io::parquet::ReadOptions;
+use ferro_vector::{Field, Result};
 
 use crate::relation::emit;
 use crate::substrait::ReadRel;
@@ -27,15 +27,17 @@ impl Decoder<'_> {
             }
             Kind::Range(range) => Node::new(Range { parameters: range.parameters }, types),
             Kind::Scan(scan) => {
-                let fields = schema.names.iter().zip(&types).take(scan.fields as usize);
+                let mut names = schema.names.iter().cloned();
+                let fields = types[..scan.fields as usize].iter().map(|&data_type| {
+                    Field::new(names.next().unwrap_or_default(), data_type, &mut names)
+                });
+                let fields = fields.collect();
                 let predicates = read.filter.as_ref().map(|filter| self.predicates(filter, &types));
                 let output_types = emit(&read.common, types.clone());
                 let scan = Scan {
                     splits: scan.splits,
                     slot: Some(scan.metric_slot as usize),
-                    fields: fields
-                        .map(|(name, &data_type)| Field { name: name.clone(), data_type })
-                        .collect(),
+                    fields,
                     options: ReadOptions {
                         case_sensitive: scan.case_sensitive,
                         datetime_corrected: scan.datetime_corrected,

@@ -1,7 +1,9 @@
 //! Picks the decoder for each relation, and holds those that take a few lines.
 
 use ferro_exec::Node;
+use ferro_exec::draw::Draw;
 use ferro_exec::expand::Expand;
+use ferro_exec::explode::Explode;
 use ferro_exec::filter::Filter;
 use ferro_exec::limit::Limit;
 use ferro_exec::project::Project;
@@ -110,6 +112,18 @@ impl Decoder<'_> {
         match extension(&required(&single.detail)?.value)? {
             Kind::GroupLimit(limit) => {
                 Ok(Node::new(crate::window::group_limit(input, limit)?, types))
+            }
+            Kind::Explode(explode) => {
+                let arrays = types.pop().map_or(Vec::new(), DataType::children);
+                types.extend([DataType::Int, *required(&arrays.first().copied())?]);
+                Ok(Node::new(Explode { input, outer: explode.outer }, types))
+            }
+            Kind::Draw(draw) => {
+                types.push(if draw.random { DataType::Double } else { DataType::Long });
+                Ok(Node::new(
+                    Draw { input, parameters: draw.parameters, random: draw.random },
+                    types,
+                ))
             }
             Kind::Sample(sample) => {
                 types.push(DataType::Long);

@@ -23,8 +23,20 @@ pub fn data_type(data_type: &Type) -> Result<DataType> {
         Kind::PrecisionTimestamp(_) => DataType::TimestampNtz,
         Kind::String(_) => DataType::String,
         Kind::Binary(_) => DataType::Binary,
+        Kind::Struct(fields) => DataType::Struct(interned(fields.types.iter())?),
+        Kind::List(list) => {
+            DataType::Array(&interned([&**required(&list.r#type)?].into_iter())?[0])
+        }
+        Kind::Map(map) => {
+            let parts = interned([&**required(&map.key)?, required(&map.value)?].into_iter())?;
+            DataType::Map(&parts[0], &parts[1])
+        }
         _ => return unsupported("type"),
     })
+}
+
+fn interned<'a>(types: impl Iterator<Item = &'a Type>) -> Result<&'static [DataType]> {
+    Ok(DataType::intern(&types.map(data_type).collect::<Result<Vec<_>>>()?))
 }
 
 /// An array of one.

@@ -30,6 +30,22 @@ impl Array {
         Self { data_type, len: values.len() / data_type.width(), values, nulls: None, data }
     }
 
+    /// Byte strings that lie end to end, given where each ends.
+    pub fn from_ends(data_type: DataType, bytes: Vec<u8>, ends: &[u32]) -> Self {
+        let (mut start, mut long) = (0, false);
+        let views = ends.iter().map(|&end| {
+            let len = end as usize - std::mem::replace(&mut start, end as usize);
+            long |= len > view::MAX_INLINE;
+            view::new(&bytes, end as usize - len, len, 0)
+        });
+        let views = Buffer::from_vec(views.collect::<Vec<_>>());
+        Self::from_buffers(
+            data_type,
+            views,
+            long.then(|| Buffer::from_vec(bytes)).into_iter().collect(),
+        )
+    }
+
     pub fn from_options<T: ArrowNativeType>(
         data_type: DataType,
         values: impl Iterator<Item = Option<T>> + Clone,

@@ -1,10 +1,12 @@
 use std::cmp::Ordering;
+use std::collections::HashSet;
+use std::sync::{LazyLock, Mutex};
 
 use arrow_buffer::ArrowNativeType;
 
 /// A Spark type. Intervals arrive as the integers that hold them, and any type that the engine
 /// does not know as `Binary`, in its UnsafeRow form.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DataType {
     Boolean,
     Byte,
@@ -13,12 +15,40 @@ pub enum DataType {
     Long,
     Float,
     Double,
-    Decimal { precision: u8, scale: u8 },
+    Decimal {
+        precision: u8,
+        scale: u8,
+    },
     Date,
     Timestamp,
     TimestampNtz,
     String,
     Binary,
+    /// A nested value is a byte string too, laid out as `nested` describes.
+    Struct(&'static [DataType]),
+    Array(&'static DataType),
+    Map(&'static DataType, &'static DataType),
+}
+
+/// A type with its name, and with those of the structs' fields within it.
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: String,
+    pub data_type: DataType,
+    /// A struct's fields, an array's element, or a map's key and value.
+    pub children: Vec<Field>,
+}
+
+impl Field {
+    /// Takes the names within the type from `names`, depth first.
+    pub fn new(name: String, data_type: DataType, names: &mut dyn Iterator<Item = String>) -> Self {
+        let named = matches!(data_type, DataType::Struct(_));
+        let children = data_type.children().into_iter().map(|child| {
+            let name = if named { names.next().unwrap_or_default() } else { String::new() };
+            Self::new(name, child, names)
+        });
+        Self { name, data_type, children: children.collect() }
+    }
 }
 
 /// How values are stored. A boolean is a byte, 0 or 1.
@@ -39,6 +69,31 @@ impl DataType {
     /// The most digits of a decimal that is stored as an `i64`.
     pub const MAX_LONG_DIGITS: u8 = 18;
 
+    /// Keeps each distinct list of types for good, so that a nested type can be copied.
+    pub fn intern(types: &[Self]) -> &'static [Self] {
+        static KNOWN: LazyLock<Mutex<HashSet<&'static [DataType]>>> = LazyLock::new(Mutex::default);
+        let mut known = KNOWN.lock().expect("nothing panics under the lock");
+        known.get(types).copied().unwrap_or_else(|| {
+            let kept = &*Vec::leak(types.to_vec());
+            known.insert(kept);
+            kept
+        })
+    }
+
+    pub fn children(self) -> Vec<Self> {
+        match self {
+            Self::Struct(fields) => fields.into(),
+            Self::Array(element) => vec![*element],
+            Self::Map(key, value) => vec![*key, *value],
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn is_nested(self) -> bool {
+        matches!(self, Self::Struct(_) | Self::Array(_) | Self::Map(..))
+    }
+
+    #[inline]
     pub fn physical(self) -> Physical {
         match self {
             Self::Boolean | Self::Byte => Physical::I8,
@@ -50,11 +105,14 @@ impl DataType {
             }
             Self::Float => Physical::F32,
             Self::Double => Physical::F64,
-            Self::String | Self::Binary => Physical::View,
+            Self::String | Self::Binary | Self::Struct(_) | Self::Array(_) | Self::Map(..) => {
+                Physical::View
+            }
         }
     }
 
     /// Bytes in one value's slot.
+    #[inline]
     pub fn width(self) -> usize {
         crate::with_slot!(self, T => size_of::<T>())
     }

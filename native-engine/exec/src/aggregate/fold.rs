@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ferro_vector::{Array, ArrayRef, DataType, Native, Result, Vector};
+use ferro_vector::{Array, ArrayRef, DataType, Native, Result, Value, Vector};
 
 use crate::Context;
 
@@ -58,6 +58,17 @@ impl Element for Bytes {
 
     fn reader<'a>(array: &'a Array) -> impl Fn(usize) -> &'a [u8] {
         |row| array.bytes(row)
+    }
+}
+
+/// A value of any type.
+pub struct Any;
+
+impl Element for Any {
+    type Ref<'a> = Value<'a>;
+
+    fn reader<'a>(array: &'a Array) -> impl Fn(usize) -> Value<'a> {
+        |row| array.value(row)
     }
 }
 
@@ -197,7 +208,7 @@ impl<F: Fold> Accumulator for States<'_, F> {
                 .for_each_valid(|row| fold.update(&mut states[groups[row] as usize], value(row))),
             None => {
                 // A local stays in registers.
-                let mut state = states[0].clone();
+                let mut state = std::mem::replace(&mut states[0], fold.initial());
                 input.for_each_valid(|row| fold.update(&mut state, value(row)));
                 states[0] = state;
             }

@@ -3,8 +3,8 @@
 mod partitioning;
 mod shuffle;
 
-use ferro_io::{frame, rows};
-use ferro_vector::{Batch, BatchBuilder};
+use ferro_io::frame;
+use ferro_vector::{Batch, BatchBuilder, rows};
 
 use crate::node::from_fn;
 use crate::{Context, Metric, Node, Stream};

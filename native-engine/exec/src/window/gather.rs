@@ -1,8 +1,8 @@
 //! Collects whole partitions of sorted rows.
 
-use ferro_io::{SpillFile, rows};
+use ferro_io::SpillFile;
 use ferro_memory::Reservation;
-use ferro_vector::{Batch, BatchBuilder, DataType, Result};
+use ferro_vector::{Batch, BatchBuilder, DataType, Result, rows};
 
 use super::Partitions;
 use crate::held::{Held, Spillable};

@@ -6,9 +6,9 @@ mod functions;
 mod gather;
 mod group_limit;
 
-use ferro_io::{SpillFile, rows};
+use ferro_io::SpillFile;
 use ferro_memory::Reservation;
-use ferro_vector::{Array, ArrayRef, Batch, DataType, Result, Vector};
+use ferro_vector::{Array, ArrayRef, Batch, DataType, Result, Vector, rows};
 
 use crate::held::emit;
 use crate::node::{flat_map, from_fn, holding};

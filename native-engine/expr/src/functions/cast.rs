@@ -1,34 +1,44 @@
 //! Casts. Those from text take the plain spellings, and leave any other to the host.
 
-use std::io::Write;
-
-use chrono::{Datelike, NaiveDate};
-use ferro_vector::DataType::{self, *};
-use ferro_vector::{with_float, with_integer};
+use ferro_vector::DataType::{
+    self, Boolean, Date, Decimal, Double, Float, Long, Timestamp, TimestampNtz,
+};
+use ferro_vector::{Value, with_float, with_integer};
 
 use super::Call;
 use super::arithmetic::round;
 use super::decimal::{Shape, power, rescale, with_unscaled};
+use super::spelling;
+use super::string::{trim_end, trim_start};
+use super::zone::{DAY, SECOND, Zone};
 use crate::kernel::Missing;
 use crate::{Kernel, Mode};
 
 pub fn bind(call: &Call) -> Option<Kernel> {
-    if call.name != "cast" {
-        return None;
-    }
-    let kernel = cast(call.input(0), call.result, call.mode)?;
-    let may_raise = kernel.may_raise && call.is_ansi();
-    Some(kernel.raising_if(may_raise))
+    let (from, to) = (call.arguments.first()?.data_type(), call.result);
+    Some(match call.name {
+        "cast" => {
+            let kernel = cast(from, to, call.mode)?;
+            let may_raise = kernel.may_raise && call.is_ansi();
+            kernel.raising_if(may_raise)
+        }
+        "parse" => parse(to, call.mode, call.zone(1)?).raising_if(call.is_ansi()),
+        "print" => {
+            let (zone, null) = (call.zone(1)?, call.text(2)?.to_owned());
+            Kernel::to_bytes(to, move |row, out| {
+                spelling::write_value(out, from, row.value(0), &zone, &null)
+            })
+            .taking(1)
+        }
+        "cast_time" => temporal(from, to, call.zone(1)?)?.raising_if(call.is_ansi()),
+        "reinterpret" => Kernel::on_first(move |a| Ok(a.clone().with_type(to))),
+        _ => return None,
+    })
 }
 
 /// Marked as raising if some value has no counterpart.
 fn cast(from: DataType, to: DataType, mode: Mode) -> Option<Kernel> {
     Some(match (from, to) {
-        (String | Binary, String | Binary) => {
-            Kernel::on_first(move |a| Ok(a.clone().with_type(to)))
-        }
-        (String, _) => parse(to)?.raising_if(true),
-        (_, String) => print(from, mode)?,
         (Decimal { .. }, Decimal { .. }) => rescale(from, to, mode.missing())?,
         (Decimal { scale, .. }, _) => from_decimal(from, scale.into(), to)?,
         (Float | Double, _) => with_float!(from, A => match to {
@@ -84,66 +94,77 @@ fn from_decimal(from: DataType, scale: i32, to: DataType) -> Option<Kernel> {
                 format!("{a}e-{scale}").parse().ok()
             }
         }),
-        _ => with_integer!(to,
-            R => Kernel::try_unary(to, Missing::Decline, move |a: A| {
-                R::try_from(a as i128 / unit).ok()
+        Float => Kernel::try_unary(to, Missing::Decline, move |a: A| format!("{a}e-{scale}").parse::<f32>().ok()),
+        _ => with_integer!(to, R => Kernel::try_unary(to, Missing::Decline, move |a: A| {
+            R::try_from(a as i128 / unit).ok()
             })
             .raising_if(true),
             _ => None?),
     }))
 }
 
-fn parse(to: DataType) -> Option<Kernel> {
-    Some(match to {
-        Date => Kernel::of_bytes(to, |bytes| {
-            let [_, _, _, _, b'-', _, _, b'-', _, _] = bytes else { return None };
-            let number = |digits: &[u8]| {
-                digits
-                    .iter()
-                    .try_fold(0, |sum, &digit| Some(sum * 10 + (digit as char).to_digit(10)?))
-            };
-            let (year, month, day) =
-                (number(&bytes[..4])?, number(&bytes[5..7])?, number(&bytes[8..])?);
-            Some(NaiveDate::from_ymd_opt(year as i32, month, day)?.to_epoch_days())
-        }),
-        _ => with_integer!(to,
-            R => Kernel::of_bytes(to, |bytes| str::from_utf8(bytes).ok()?.parse::<R>().ok()),
-            _ => None?),
+fn parse(to: DataType, mode: Mode, zone: Zone) -> Kernel {
+    Kernel::to_value(to, 1, move |row| {
+        let text = trim_end(trim_start(row.bytes(0)));
+        let plain = match to {
+            Date => spelling::timestamp(text).map(|(local, _)| local.div_euclid(DAY).into()),
+            Boolean => match &text.to_ascii_lowercase()[..] {
+                b"t" | b"true" | b"y" | b"yes" | b"1" => Some(true.into()),
+                b"f" | b"false" | b"n" | b"no" | b"0" => Some(false.into()),
+                _ => None,
+            },
+            _ => spelling::parse(to, text, &zone),
+        };
+        plain.or_else(|| (mode != Mode::Ansi && is_nonsense(text, to)).then_some(Value::Null))
     })
+    .taking(1)
 }
 
-fn print(from: DataType, mode: Mode) -> Option<Kernel> {
-    Some(match from {
-        Boolean => Kernel::to_bytes(String, |a, row, out| {
-            write!(out, "{}", a[0].values::<i8>()[row] == 1).ok()
-        }),
-        Date => Kernel::to_bytes(String, |a, row, out| {
-            let date = NaiveDate::from_epoch_days(a[0].values()[row])?;
-            (0..=9999).contains(&date.year()).then(|| write!(out, "{date}").ok())?
-        }),
-        // Outside this range Java uses an exponent, and its versions differ in their digits.
-        Double => Kernel::to_bytes(String, |a, row, out| {
-            let value = a[0].values::<f64>()[row];
-            (value == 0.0 || (1e-3..1e7).contains(&value.abs()))
-                .then(|| write!(out, "{value:?}").ok())?
-        }),
-        // With more places, a small value has an exponent in the other modes.
-        Decimal { scale, .. } if scale <= 6 || mode == Mode::Ansi => {
-            let (places, unit) = (scale as usize, power(scale.into()));
-            with_unscaled!(from, A => Kernel::to_bytes(String, move |a, row, out| {
-                let value = a[0].values::<A>()[row] as i128;
-                let (sign, whole) = (if value < 0 { "-" } else { "" }, (value / unit).abs());
-                match places {
-                    0 => write!(out, "{value}").ok(),
-                    _ => write!(out, "{sign}{whole}.{:0places$}", (value % unit).abs()).ok(),
-                }
-            }))
+/// Whether text that is no plain spelling is surely no other either.
+fn is_nonsense(text: &[u8], to: DataType) -> bool {
+    let word = text.first().is_none_or(u8::is_ascii_alphabetic);
+    let begins = |prefix: &[u8]| {
+        text.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
+    };
+    match to {
+        Boolean => text.iter().all(u8::is_ascii_graphic),
+        Float | Double => word && !begins(b"inf") && !begins(b"nan"),
+        Timestamp | TimestampNtz => word && !begins(b"t"),
+        _ => word,
+    }
+}
+
+/// Between timestamps, dates and whole seconds.
+fn temporal(from: DataType, to: DataType, zone: Zone) -> Option<Kernel> {
+    let decline = Missing::Decline;
+    Some(match (from, to) {
+        (Date, Timestamp) => Kernel::try_unary(to, decline, move |days| zone.start_of_day(days)),
+        (Date, TimestampNtz) => {
+            Kernel::try_unary(to, decline, |days: i32| i64::from(days).checked_mul(DAY))
         }
-        Byte | Short | Int | Long => with_integer!(from,
-            A => Kernel::to_bytes(String, |a, row, out| {
-                write!(out, "{}", a[0].values::<A>()[row]).ok()
-            }),
-            _ => None?),
+        (Timestamp, Date) => Kernel::try_unary(to, decline, move |instant| zone.days(instant)),
+        (TimestampNtz, Date) => Kernel::unary(to, |local: i64| local.div_euclid(DAY) as i32),
+        (Timestamp, TimestampNtz) => {
+            Kernel::try_unary(to, decline, move |instant| zone.local(instant))
+        }
+        (TimestampNtz, Timestamp) => {
+            Kernel::try_unary(to, decline, move |local| zone.instant(local))
+        }
+        (Timestamp, Double) => Kernel::unary(to, |instant: i64| instant as f64 / SECOND as f64),
+        (Timestamp, Float) => {
+            Kernel::unary(to, |instant: i64| (instant as f64 / SECOND as f64) as f32)
+        }
+        (Timestamp, Boolean) => Kernel::unary(to, |instant: i64| (instant != 0) as i8),
+        (Timestamp, _) => with_integer!(to, R =>
+            Kernel::try_unary(to, decline, |instant: i64| R::try_from(instant.div_euclid(SECOND)).ok()), _ => None?),
+        (Boolean, Timestamp) => Kernel::unary(to, |flag: i8| i64::from(flag)),
+        (Float | Double, Timestamp) => {
+            with_float!(from, A => Kernel::try_unary(to, decline, |seconds: A| {
+            (seconds.abs() < 9e12).then_some((seconds as f64 * SECOND as f64) as i64)
+        }), _ => None?)
+        }
+        (_, Timestamp) => with_integer!(from, A =>
+            Kernel::try_unary(to, decline, |seconds: A| (seconds as i64).checked_mul(SECOND)), _ => None?),
         _ => return None,
     })
 }

@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 use std::hash::Hash;
 
-use ferro_vector::{Array, ArrayRef, DataType, Native, NullBuffer, view, with_native};
+use ferro_vector::nested::children;
+use ferro_vector::{Array, ArrayRef, DataType, Native, NullBuffer, Value, view, with_native};
 use foldhash::HashSet;
 
 use super::Call;
@@ -19,6 +20,17 @@ pub fn bind(call: &Call) -> Option<Kernel> {
         None => kernel,
     };
     Some(match call.name {
+        "greatest" | "least" => {
+            let (result, wins) = (
+                call.result,
+                if call.name == "least" { Ordering::Less } else { Ordering::Greater },
+            );
+            Kernel::to_value(result, 0, move |row| Some(extreme(row.values(), result, wins)))
+        }
+        "sort_key" => Kernel::to_bytes(DataType::Binary, |row, out| {
+            write_key(out, row.data_type(0), row.value(0));
+            Some(())
+        }),
         "equal" if call.input(0).is_view() => within(equal_strings(call), bound(), bound()),
         "equal" => within(compare(call, Ordering::is_eq), bound(), bound()),
         "lt" => within(compare(call, Ordering::is_lt), None, bound()),
@@ -31,6 +43,39 @@ pub fn bind(call: &Call) -> Option<Kernel> {
         "in" => is_in(call)?,
         _ => return None,
     })
+}
+
+/// The first of the least or the greatest values that are not null.
+pub fn extreme<'a>(
+    values: impl Iterator<Item = Value<'a>>,
+    data_type: DataType,
+    wins: Ordering,
+) -> Value<'a> {
+    let best = values.filter(|value| !value.is_null());
+    best.reduce(|best, next| if next.compare(best, data_type) == wins { next } else { best }).into()
+}
+
+/// Bytes that order and equal each other as the values do.
+fn write_key(out: &mut Vec<u8>, data_type: DataType, value: Value) {
+    const END: u8 = 0;
+    out.push(if value.is_null() { 1 } else { 2 });
+    match value {
+        Value::Null => {}
+        Value::Integer(value) => out.extend((value ^ i64::MIN).to_be_bytes()),
+        Value::Float(value) => out.extend((value.key() ^ i64::MIN).to_be_bytes()),
+        Value::Wide(value) => out.extend((value ^ i128::MIN).to_be_bytes()),
+        Value::Bytes(bytes) if data_type.is_nested() => {
+            children(data_type, bytes).for_each(|(child, value)| write_key(out, child, value));
+            out.push(END);
+        }
+        Value::Bytes(bytes) => {
+            for part in bytes.split_inclusive(|&byte| byte == END) {
+                out.extend_from_slice(part);
+                out.extend(part.ends_with(&[END]).then_some(u8::MAX));
+            }
+            out.extend([END, END]);
+        }
+    }
 }
 
 fn null_flags(array: &Array, if_null: i8) -> Array {

@@ -128,9 +128,7 @@ fn divide(dividend: i128, divisor: i128) -> i128 {
 
 pub fn bind(call: &Call) -> Option<Kernel> {
     let (result, input) = (call.result, call.arguments.first()?.data_type());
-    if call.name == "unscaled_value" {
-        return Some(Kernel::on_first(move |decimal| Ok(decimal.clone().with_type(result))));
-    }
+
     let shape = Shape::of(result)?;
     let missing = call.mode.missing();
     let kernel = with_unscaled!(result, R => match call.name {
@@ -146,7 +144,7 @@ pub fn bind(call: &Call) -> Option<Kernel> {
         "check_sum" if call.is_ansi() => {
             let check = rescale(input, result, missing)?;
             Kernel::new(move |sums| match sums[0].nulls() {
-                Some(_) => Err(crate::kernel::Declined),
+                Some(_) => (Kernel::declining(result).function)(sums),
                 None => (check.function)(sums),
             })
         }

@@ -1,7 +1,9 @@
 //! Spark's `hash` and `xxhash64`, bit for bit: each column's hash seeds the next, and a null
 //! leaves the seed as it is.
 
-use ferro_vector::{Array, ArrayRef, DataType, Physical, with_integer};
+use ferro_vector::nested::children;
+use ferro_vector::rows::twos_complement_len;
+use ferro_vector::{Array, ArrayRef, DataType, Physical, Value, with_integer};
 use twox_hash::XxHash64;
 
 use super::Call;
@@ -53,6 +55,11 @@ pub fn hash_rows<H: SparkHash>(columns: &[ArrayRef], seed: H::Output) -> Vec<H::
             Physical::I128 => rows.zip(column.values::<i128>()).for_each(|(h, v)| {
                 *h = H::bytes(&v.to_be_bytes()[16 - twos_complement_len(*v)..], *h);
             }),
+            Physical::View if column.data_type().is_nested() => {
+                rows.enumerate().for_each(|(row, h)| {
+                    *h = hash_value::<H>(column.data_type(), column.value(row), *h);
+                })
+            }
             Physical::View => rows.zip(column.iter_bytes()).for_each(|(h, v)| *h = H::bytes(v, *h)),
             _ => with_integer!(column.data_type(),
                 T => rows.zip(column.values::<T>()).for_each(|(h, &v)| *h = H::int(v as u32, *h)),
@@ -65,9 +72,20 @@ pub fn hash_rows<H: SparkHash>(columns: &[ArrayRef], seed: H::Output) -> Vec<H::
     hashes
 }
 
-/// The length of `BigInteger.toByteArray`.
-pub fn twos_complement_len(value: i128) -> usize {
-    (128 - (value ^ (value >> 127)).leading_zeros() as usize) / 8 + 1
+pub fn hash_value<H: SparkHash>(data_type: DataType, value: Value, seed: H::Output) -> H::Output {
+    match value {
+        Value::Null => seed,
+        Value::Integer(value) if data_type.width() == 8 => H::long(value as u64, seed),
+        Value::Integer(value) => H::int(value as u32, seed),
+        Value::Float(value) if data_type.width() == 8 => H::long(normalize(value).to_bits(), seed),
+        Value::Float(value) => H::int(normalize(value as f32).to_bits(), seed),
+        Value::Wide(value) => {
+            H::bytes(&value.to_be_bytes()[16 - twos_complement_len(value)..], seed)
+        }
+        Value::Bytes(bytes) if data_type.is_nested() => children(data_type, bytes)
+            .fold(seed, |seed, (child, value)| hash_value::<H>(child, value, seed)),
+        Value::Bytes(bytes) => H::bytes(bytes, seed),
+    }
 }
 
 /// Murmur3's 32-bit form, but for Spark's own handling of the last few bytes.

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use bytes::Bytes;
 use ferro_expr::Statistics;
 use ferro_memory::{Cache, FileSplit};
-use ferro_vector::{Error, Result};
+use ferro_vector::{Error, Field, Result, Vector};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader};
 
 use super::column::ColumnReader;
-use super::schema::{Field, FileColumn, ReadOptions, resolve};
+use super::nested::{LeafReader, Tree};
+use super::pages::Pages;
+use super::schema::{FileColumn, ReadOptions, resolve};
 use super::source::Source;
 
 /// Footers by path, length and modification time.
@@ -30,16 +32,40 @@ pub struct ParquetFile<'a> {
     local: Option<Source>,
     fetch: Fetch<'a>,
     /// `None` for a field that the file lacks.
-    columns: Vec<Option<FileColumn>>,
+    columns: Vec<Option<Tree<FileColumn>>>,
     row_groups: Vec<usize>,
 }
 
 /// Readers for one row group. A field that the file lacks has none.
 pub struct RowGroup {
     pub rows: usize,
-    pub columns: Vec<Option<ColumnReader>>,
+    pub columns: Vec<Option<FieldReader>>,
     pub compressed_bytes: u64,
     pub uncompressed_bytes: u64,
+}
+
+pub struct FieldReader(Reader);
+
+enum Reader {
+    Flat(ColumnReader),
+    /// With the first row that has not been read.
+    Nested(Tree<LeafReader>, usize),
+}
+
+impl FieldReader {
+    /// The `len` rows from `start` on, or the `selection` among them, which ascends and is not empty.
+    pub fn read(&mut self, start: usize, len: usize, selection: Option<&[u32]>) -> Result<Vector> {
+        let (tree, next) = match &mut self.0 {
+            Reader::Flat(column) => return column.read(start, len, selection),
+            Reader::Nested(tree, next) => (tree, next),
+        };
+        for skipped in (*next..start).step_by(len) {
+            tree.skip(len.min(start - skipped))?;
+        }
+        *next = start + len;
+        let array = tree.read(len)?;
+        Ok(selection.map_or_else(|| array.clone(), |rows| array.take(rows)).into())
+    }
 }
 
 impl<'a> ParquetFile<'a> {
@@ -82,7 +108,9 @@ impl<'a> ParquetFile<'a> {
 
     pub fn statistics(&self, row_group: usize, field: usize) -> Statistics {
         match &self.columns[field] {
-            Some(column) => column.statistics(self.metadata.row_group(row_group)),
+            Some(tree) => tree.leaf.as_ref().map_or(Statistics::UNKNOWN, |column| {
+                column.statistics(self.metadata.row_group(row_group))
+            }),
             None => Statistics { may_have_values: false, ..Statistics::UNKNOWN },
         }
     }
@@ -90,13 +118,27 @@ impl<'a> ParquetFile<'a> {
     pub fn read(&self, row_group: usize) -> Result<RowGroup> {
         let group = self.metadata.row_group(row_group);
         let rows = usize::try_from(group.num_rows()).map_err(Error::invalid)?;
-        let chunks = || self.columns.iter().flatten().map(|column| group.column(column.leaf));
+        let chunks = || {
+            self.columns
+                .iter()
+                .flatten()
+                .flat_map(Tree::leaves)
+                .map(|column| group.column(column.leaf))
+        };
         let sources = self.sources(chunks().map(byte_range).collect::<Result<_>>()?)?;
-        let reader = |column: &FileColumn| {
+        let pages = |column: &FileColumn| {
             let chunk = group.column(column.leaf);
             let start = byte_range(chunk)?.0;
             let (_, source) = &sources[sources.partition_point(|source| source.0 <= start) - 1];
-            ColumnReader::new(source.clone(), chunk, rows, column.format)
+            Pages::new(source.clone(), chunk, rows, column.format)
+        };
+        let reader = |tree: &Tree<FileColumn>| -> Result<_> {
+            Ok(FieldReader(match &tree.leaf {
+                Some(column) => Reader::Flat(ColumnReader::new(pages(column)?)),
+                None => {
+                    Reader::Nested(tree.try_map(&|column| pages(column).map(LeafReader::new))?, 0)
+                }
+            }))
         };
         let columns = self.columns.iter().map(|column| column.as_ref().map(reader).transpose());
         Ok(RowGroup {

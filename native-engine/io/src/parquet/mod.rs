@@ -1,4 +1,4 @@
-//! Flat Parquet columns, decoded only for the rows that are wanted. Metadata, page headers,
+//! Parquet columns, the flat ones decoded only for the rows that are wanted. Metadata, page headers,
 //! decompression and the rarer encodings are parquet-rs's.
 //!
 //! Anything that might not be read exactly as Spark reads it is an error, on which the scan hands
@@ -7,16 +7,17 @@
 mod column;
 mod file;
 mod hybrid;
+mod nested;
 mod page;
+mod pages;
 mod plain;
 mod schema;
 mod simd;
 mod source;
 mod transcode;
 
-pub use column::ColumnReader;
-pub use file::{ParquetFile, RowGroup};
-pub use schema::{Field, ReadOptions};
+pub use file::{FieldReader, ParquetFile, RowGroup};
+pub use schema::ReadOptions;
 
 fn damaged(what: &str) -> ferro_vector::Error {
     ferro_vector::Error::invalid(format!("damaged Parquet page: {what}"))

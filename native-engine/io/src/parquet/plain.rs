@@ -2,10 +2,10 @@
 
 use arrow_buffer::{ArrowNativeType, Buffer};
 use bytes::Bytes;
+use ferro_vector::rows::from_big_endian;
 use ferro_vector::{Array, DataType, Error, Result, view, with_slot};
 
 use super::damaged;
-use crate::rows::from_big_endian;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Layout {

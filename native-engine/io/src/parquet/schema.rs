@@ -3,19 +3,15 @@
 use std::collections::HashMap;
 
 use ferro_expr::{Scalar, Statistics};
-use ferro_vector::{DataType, Error, Result};
-use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
+use ferro_vector::rows::from_big_endian;
+use ferro_vector::{DataType, Error, Field, Result};
+use parquet::basic::{ConvertedType as C, LogicalType, Repetition, TimeUnit, Type as Physical};
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 use parquet::file::statistics::Statistics as Stored;
-use parquet::schema::types::ColumnDescriptor;
+use parquet::schema::types::{ColumnDescriptor, Type};
 
+use super::nested::Tree;
 use super::plain::{Format, Layout};
-use crate::rows::from_big_endian;
-
-pub struct Field {
-    pub name: String,
-    pub data_type: DataType,
-}
 
 #[derive(Clone, Copy, Default)]
 pub struct ReadOptions {
@@ -39,44 +35,148 @@ pub fn resolve(
     row_groups: &[usize],
     fields: &[Field],
     options: &ReadOptions,
-) -> Result<Vec<Option<FileColumn>>> {
-    let schema = metadata.file_metadata().schema_descr();
-    let fold = |name: &str| if options.case_sensitive { name.into() } else { name.to_lowercase() };
-    let mut leaves: HashMap<String, Vec<usize>> = HashMap::new();
-    for leaf in 0..schema.num_columns() {
-        leaves.entry(fold(schema.get_column_root(leaf).name())).or_default().push(leaf);
-    }
-    let datetime_corrected =
-        is_corrected(metadata, "3.0.0", "legacyDateTime").unwrap_or(options.datetime_corrected);
-    let int96_corrected =
-        is_corrected(metadata, "3.1.0", "legacyINT96").unwrap_or(options.int96_corrected);
+) -> Result<Vec<Option<Tree<FileColumn>>>> {
+    let resolver = Resolver {
+        metadata,
+        row_groups,
+        case_sensitive: options.case_sensitive,
+        datetime_corrected: is_corrected(metadata, "3.0.0", "legacyDateTime")
+            .unwrap_or(options.datetime_corrected),
+        int96_corrected: is_corrected(metadata, "3.1.0", "legacyINT96")
+            .unwrap_or(options.int96_corrected),
+    };
+    let root = Place { node: metadata.file_metadata().schema(), leaf: 0, defined: 0 };
+    resolver.fields(root, fields).ok_or_else(|| Error::invalid("a column needs Spark's reader"))
+}
 
-    let column = |field: &Field, leaves: &[usize]| {
-        let &[leaf] = leaves else { return None };
-        let descriptor = schema.column(leaf);
-        let flat = descriptor.path().parts().len() == 1 && descriptor.max_rep_level() == 0;
-        let layout = layout(&descriptor, field.data_type).filter(|_| flat)?;
-        let column = FileColumn { leaf, format: Format { layout, data_type: field.data_type } };
+struct Resolver<'a> {
+    metadata: &'a ParquetMetaData,
+    row_groups: &'a [usize],
+    case_sensitive: bool,
+    datetime_corrected: bool,
+    int96_corrected: bool,
+}
+
+/// A node of the file's schema, with the number of its first leaf and its definition level.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    node: &'a Type,
+    leaf: usize,
+    defined: u8,
+}
+
+impl<'a> Place<'a> {
+    fn children(self) -> Vec<Self> {
+        fn leaves(node: &Type) -> usize {
+            if node.is_primitive() {
+                1
+            } else {
+                node.get_fields().iter().map(|child| leaves(child)).sum()
+            }
+        }
+        let mut next = self.leaf;
+        let nodes = if self.node.is_group() { self.node.get_fields() } else { &[] };
+        let children = nodes.iter().map(|node| {
+            let defined = self.defined.saturating_add(
+                (node.get_basic_info().repetition() != Repetition::REQUIRED).into(),
+            );
+            let leaf = next;
+            next += leaves(node);
+            Self { node, leaf, defined }
+        });
+        children.collect()
+    }
+
+    fn is_repeated(self) -> bool {
+        self.node.get_basic_info().repetition() == Repetition::REPEATED
+    }
+}
+
+impl Resolver<'_> {
+    fn fields(&self, group: Place, fields: &[Field]) -> Option<Vec<Option<Tree<FileColumn>>>> {
+        let fold = |name: &str| if self.case_sensitive { name.into() } else { name.to_lowercase() };
+        let mut named: HashMap<String, Vec<Place>> = HashMap::new();
+        group
+            .children()
+            .into_iter()
+            .for_each(|child| named.entry(fold(child.node.name())).or_default().push(child));
+        let resolved =
+            fields.iter().map(|field| match named.get(&fold(&field.name)).map(Vec::as_slice) {
+                None => Some(None),
+                Some(&[place]) => self.field(place, field).map(Some),
+                Some(_) => None,
+            });
+        resolved.collect()
+    }
+
+    /// Takes lists and maps only in their standard form of three levels.
+    fn field(&self, place: Place, field: &Field) -> Option<Tree<FileColumn>> {
+        let tree = |leaf, children| Tree {
+            data_type: field.data_type,
+            defined: place.defined,
+            leaf,
+            children,
+        };
+        let (annotation, parts) = (place.node.get_basic_info().converted_type(), place.children());
+        match (field.data_type, annotation, &parts[..]) {
+            _ if place.is_repeated() || place.defined > 100 => None,
+            (DataType::Struct(_), C::NONE, [_, ..]) => {
+                let found = self
+                    .fields(place, &field.children)
+                    .filter(|found| found.iter().any(Option::is_some))?;
+                let missing = |field: &Field| Tree {
+                    data_type: field.data_type,
+                    defined: 0,
+                    leaf: None,
+                    children: Vec::new(),
+                };
+                Some(tree(
+                    None,
+                    found
+                        .into_iter()
+                        .zip(&field.children)
+                        .map(|(found, field)| found.unwrap_or_else(|| missing(field)))
+                        .collect(),
+                ))
+            }
+            (DataType::Array(_), C::LIST, &[entry])
+            | (DataType::Map(..), C::MAP | C::MAP_KEY_VALUE, &[entry]) => {
+                let (name, parts) = (entry.node.name(), entry.children());
+                let standard = entry.is_repeated()
+                    && parts.len() == field.children.len()
+                    && name != "array"
+                    && !name.ends_with("_tuple");
+                let children = parts
+                    .into_iter()
+                    .zip(&field.children)
+                    .map(|(part, child)| self.field(part, child));
+                Some(tree(None, children.collect::<Option<_>>().filter(|_| standard)?))
+            }
+            _ if place.node.is_primitive() => {
+                Some(tree(Some(self.leaf(place.leaf, field.data_type)?), Vec::new()))
+            }
+            _ => None,
+        }
+    }
+
+    fn leaf(&self, leaf: usize, data_type: DataType) -> Option<FileColumn> {
+        let layout =
+            layout(self.metadata.file_metadata().schema_descr().columns().get(leaf)?, data_type)?;
+        let column = FileColumn { leaf, format: Format { layout, data_type } };
         let all_since = |cutoff| {
-            row_groups.iter().all(|&group| {
-                let known = column.statistics(metadata.row_group(group));
+            self.row_groups.iter().all(|&group| {
+                let known = column.statistics(self.metadata.row_group(group));
                 !known.may_have_values || known.min >= Some(Scalar::Integer(cutoff))
             })
         };
-        let same_calendar = match field.data_type {
-            DataType::Timestamp if layout == Layout::Int96 => int96_corrected,
-            DataType::Timestamp => datetime_corrected || all_since(GREGORIAN_MICROS),
-            DataType::Date => datetime_corrected || all_since(GREGORIAN_DAYS),
+        let same_calendar = match data_type {
+            DataType::Timestamp if layout == Layout::Int96 => self.int96_corrected,
+            DataType::Timestamp => self.datetime_corrected || all_since(GREGORIAN_MICROS),
+            DataType::Date => self.datetime_corrected || all_since(GREGORIAN_DAYS),
             _ => true,
         };
         same_calendar.then_some(column)
-    };
-    let resolved = fields.iter().map(|field| {
-        let unsupported = || Error::invalid(format!("column {} needs Spark's reader", field.name));
-        let leaves = leaves.get(&fold(&field.name));
-        leaves.map(|leaves| column(field, leaves).ok_or_else(unsupported)).transpose()
-    });
-    resolved.collect()
+    }
 }
 
 /// Whether Spark wrote the file in the proleptic calendar, or `None` if Spark did not write it.
@@ -87,7 +187,7 @@ fn is_corrected(metadata: &ParquetMetaData, since: &str, legacy_key: &str) -> Op
 }
 
 fn layout(column: &ColumnDescriptor, wanted: DataType) -> Option<Layout> {
-    use {ConvertedType as C, DataType as T, Physical as P};
+    use {DataType as T, Physical as P};
     let (physical, converted) = (column.physical_type(), column.converted_type());
     let logical = column.logical_type_ref();
     if converted == C::NONE
@@ -166,7 +266,8 @@ impl FileColumn {
             min: bound(stored.min_bytes_opt()),
             max: bound(stored.max_bytes_opt()),
             may_have_nulls: stored.null_count_opt() != Some(0),
-            may_have_values: stored.null_count_opt() != Some(group.num_rows() as u64),
+            may_have_values: stored.null_count_opt()
+                != Some(group.column(self.leaf).num_values() as u64),
         }
     }
 }

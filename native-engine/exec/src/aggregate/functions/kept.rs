@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::marker::PhantomData;
 
+use ferro_vector::nested::{field, write_struct};
 use ferro_vector::{Array, ArrayBuilder, ArrayRef, DataType, Native, Result};
 
 use crate::aggregate::fold::{Bytes, Element, Fold};
@@ -191,5 +192,59 @@ impl<T: Native> Fold for Bitwise<T> {
 
     fn write(&self, states: &[Option<T>]) -> Result<Vec<Array>> {
         Ok(vec![Array::from_options(self.result, states.iter().copied())])
+    }
+}
+
+/// `max_by` or `min_by`, over structs of the value and what it is ordered by. Of equals the last stays.
+pub struct ExtremeBy {
+    pub types: &'static [DataType],
+    pub loses: Ordering,
+}
+
+impl Fold for ExtremeBy {
+    type Input = Bytes;
+    /// Empty before the first row whose order is not null.
+    type State = Vec<u8>;
+
+    fn initial(&self) -> Vec<u8> {
+        Vec::new()
+    }
+
+    fn update(&self, best: &mut Vec<u8>, pair: &[u8]) {
+        let order = field(self.types, pair, 1);
+        if !order.is_null()
+            && (best.is_empty()
+                || order.compare(field(self.types, best, 1), self.types[1]) != self.loses)
+        {
+            pair.clone_into(best);
+        }
+    }
+
+    fn merge(&self, best: &mut Vec<u8>, later: &Vec<u8>) {
+        if !later.is_empty() {
+            self.update(best, later);
+        }
+    }
+
+    fn read<'a>(&'a self, buffers: &'a [ArrayRef]) -> impl Fn(usize) -> Vec<u8> + 'a {
+        |row| {
+            let mut pair = Vec::new();
+            write_struct(&mut pair, self.types, buffers.iter().map(|buffer| buffer.value(row)));
+            pair
+        }
+    }
+
+    fn write(&self, states: &[Vec<u8>]) -> Result<Vec<Array>> {
+        let column = |number: usize| {
+            let values = states
+                .iter()
+                .map(|pair| (!pair.is_empty()).then(|| field(self.types, pair, number)).into());
+            Array::from_values(self.types[number], values)
+        };
+        Ok(vec![column(0), column(1)])
+    }
+
+    fn heap_size(&self, state: &Vec<u8>) -> usize {
+        state.capacity()
     }
 }

@@ -1,8 +1,10 @@
 //! The aggregate functions, each with the buffer that Spark has for it.
 
 mod bloom;
+mod collections;
 mod kept;
 mod moments;
+mod sketches;
 mod sums;
 
 use std::cmp::Ordering;
@@ -14,8 +16,10 @@ use ferro_vector::{DataType, Physical, with_integer, with_native};
 
 use super::fold::{Bytes, Fold, Function};
 use bloom::Bloom;
-use kept::{Bitwise, Edge, Extreme};
-use moments::Moments;
+use collections::{Collect, Counts};
+use kept::{Bitwise, Edge, Extreme, ExtremeBy};
+use moments::{Comoments, Moments};
+use sketches::{HyperLogLog, Quantiles};
 use sums::{Count, DecimalFold, DecimalSum, DoubleSum, LongSum};
 
 /// `arguments` is the value or the buffer's columns, and then any literal that the function needs.
@@ -69,6 +73,27 @@ pub fn bind(
         ("moments2", _) => boxed(Moments::<3>),
         ("moments3", _) => boxed(Moments::<4>),
         ("moments4", _) => boxed(Moments::<5>),
+        ("covariance", _) => boxed(Comoments::<4>),
+        ("correlation", _) => boxed(Comoments::<6>),
+        // The last argument is a null of the type that an update takes.
+        ("max_by" | "min_by", _) => {
+            let DataType::Struct(types) = arguments.last()?.data_type() else { return None };
+            boxed(ExtremeBy {
+                types,
+                loses: if name == "min_by" { Ordering::Greater } else { Ordering::Less },
+            })
+        }
+        ("collect_list" | "collect_set", _) => {
+            let element = arguments.last()?.data_type();
+            boxed(Collect { element, distinct: name == "collect_set" })
+        }
+        ("counts", _) => boxed(Counts { element: arguments.last()?.data_type() }),
+        ("hyperloglog", _) => {
+            boxed(HyperLogLog { bits: arguments.last()?.as_literal()?.values::<u32>()[0] })
+        }
+        ("quantiles", _) => {
+            boxed(Quantiles { error: arguments.last()?.as_literal()?.values::<f64>()[0] })
+        }
         ("bloom_filter", _) => {
             let header = arguments.last()?.as_literal()?.bytes(0).to_vec();
             boxed(Bloom { layout: BloomLayout::parse(&header)?, header })

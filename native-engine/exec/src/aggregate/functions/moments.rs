@@ -1,14 +1,15 @@
-//! The state behind variance, skewness and kurtosis.
+//! The states behind variance, skewness and kurtosis, and behind covariance and correlation.
 
-use ferro_vector::{Array, ArrayRef, DataType, Result};
+use ferro_vector::nested::field;
+use ferro_vector::{Array, ArrayRef, DataType, Result, Value};
 
-use crate::aggregate::fold::Fold;
+use crate::aggregate::fold::{Bytes, Fold};
 
 /// The count, the mean, and the sums of the higher powers of the distance from it, in Welford's
 /// and Chan's running forms. The operations come in Spark's order, so that they round alike.
 pub struct Moments<const N: usize>;
 
-fn widen<const N: usize>(state: &[f64; N]) -> [f64; 5] {
+fn widen<const N: usize, const M: usize>(state: &[f64; N]) -> [f64; M] {
     std::array::from_fn(|moment| state.get(moment).copied().unwrap_or_default())
 }
 
@@ -50,14 +51,81 @@ impl<const N: usize> Fold for Moments<N> {
     }
 
     fn read<'a>(&'a self, buffers: &'a [ArrayRef]) -> impl Fn(usize) -> [f64; N] + 'a {
-        let columns: [&[f64]; N] = std::array::from_fn(|moment| buffers[moment].values());
-        move |row| columns.map(|column| column[row])
+        read(buffers)
     }
 
     fn write(&self, states: &[[f64; N]]) -> Result<Vec<Array>> {
-        let column = |moment| {
-            Array::new(DataType::Double, states.iter().map(|s: &[f64; N]| s[moment]).collect())
-        };
-        Ok((0..N).map(column).collect())
+        Ok(write(states))
     }
+}
+
+/// Over structs of two doubles: the count, both means, the sum of the products of their distances
+/// from those, and for a correlation the sums of their squares.
+pub struct Comoments<const N: usize>;
+
+impl<const N: usize> Fold for Comoments<N> {
+    type Input = Bytes;
+    type State = [f64; N];
+
+    fn initial(&self) -> [f64; N] {
+        [0.0; N]
+    }
+
+    fn update(&self, state: &mut [f64; N], pair: &[u8]) {
+        let [Value::Float(x), Value::Float(y)] =
+            [0, 1].map(|n| field(&[DataType::Double; 2], pair, n))
+        else {
+            return;
+        };
+        let [n, x_mean, y_mean, xy, xx, yy] = widen(state);
+        let (dx, dy) = (x - x_mean, y - y_mean);
+        let (x_mean, y_mean) = (x_mean + dx / (n + 1.0), y_mean + dy / (n + 1.0));
+        let sums = [
+            n + 1.0,
+            x_mean,
+            y_mean,
+            xy + dx * (y - y_mean),
+            xx + dx * (x - x_mean),
+            yy + dy * (y - y_mean),
+        ];
+        state.copy_from_slice(&sums[..N]);
+    }
+
+    fn merge(&self, state: &mut [f64; N], later: &[f64; N]) {
+        let ([a, ax, ay, axy, axx, ayy], [b, bx, by, bxy, bxx, byy]) = (widen(state), widen(later));
+        let (dx, dy) = (bx - ax, by - ay);
+        let [x_step, y_step] =
+            [dx, dy].map(|delta| if a + b == 0.0 { 0.0 } else { delta / (a + b) });
+        let (xy, xx, yy) = (
+            axy + bxy + dx * y_step * a * b,
+            axx + bxx + dx * x_step * a * b,
+            ayy + byy + dy * y_step * a * b,
+        );
+        state.copy_from_slice(&[a + b, ax + x_step * b, ay + y_step * b, xy, xx, yy][..N]);
+    }
+
+    fn is_associative(&self, _: &Array) -> bool {
+        false
+    }
+
+    fn read<'a>(&'a self, buffers: &'a [ArrayRef]) -> impl Fn(usize) -> [f64; N] + 'a {
+        read(buffers)
+    }
+
+    fn write(&self, states: &[[f64; N]]) -> Result<Vec<Array>> {
+        Ok(write(states))
+    }
+}
+
+fn read<const N: usize>(buffers: &[ArrayRef]) -> impl Fn(usize) -> [f64; N] {
+    let columns: [&[f64]; N] = std::array::from_fn(|moment| buffers[moment].values());
+    move |row| columns.map(|column| column[row])
+}
+
+fn write<const N: usize>(states: &[[f64; N]]) -> Vec<Array> {
+    (0..N)
+        .map(|moment| {
+            Array::new(DataType::Double, states.iter().map(|state| state[moment]).collect())
+        })
+        .collect()
 }

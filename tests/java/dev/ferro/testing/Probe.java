@@ -48,7 +48,7 @@ public final class Probe {
     }
   }
 
-  private static String render(Object value) {
+  static String render(Object value) {
     if (value instanceof Row) {
       Row row = (Row) value;
       return IntStream.range(0, row.size())

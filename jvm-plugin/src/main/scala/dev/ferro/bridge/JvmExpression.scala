@@ -5,6 +5,7 @@ import scala.util.control.NonFatal
 import org.apache.spark.TaskKilledException
 import org.apache.spark.sql.catalyst.expressions.{Expression, UnsafeProjection, UnsafeRow}
 import org.apache.spark.sql.execution.metric.SQLMetric
+import org.apache.spark.sql.types.MapType
 
 /**
  * A Catalyst expression that the engine calls a batch at a time.
@@ -22,11 +23,21 @@ final case class JvmExpression(
 
   /** One task's use of the expression. */
   final class Evaluator(index: Int) {
-    private val projection = UnsafeProjection.create(Seq(bound))
-    projection.initialize(index)
+    private var projection = compile(bound)
+
+    /** A map's builder keeps the entries of a row that failed. */
+    private val isSpoiltByFailure = bound.deterministic && bound.exists(e =>
+      e.children.nonEmpty && e.dataType.isInstanceOf[MapType])
+
     private val results = new RowChunks.Builder
     private val nullResult = UnsafeRow.createFromByteArray(16, 1)
     nullResult.setNullAt(0)
+
+    private def compile(expression: Expression) = {
+      val compiled = UnsafeProjection.create(Seq(expression))
+      compiled.initialize(index)
+      compiled
+    }
 
     /** The results, and for each row up to the last that failed, what it threw or else null. */
     def apply(chunk: Array[Byte], checkCancelled: () => Unit): (Array[Byte], Array[Throwable]) = {
@@ -41,6 +52,7 @@ final case class JvmExpression(
             failures ++= new Array[Throwable](rows - recorded) += failure
             recorded = rows + 1
             results.add(nullResult)
+            if (isSpoiltByFailure) projection = compile(bound.clone())
         }
         rows += 1
       }

@@ -72,7 +72,7 @@ final class Placement(conf: SQLConf) {
       Some(
         s"More than $MaxDepth operators in a row would run natively. Merge steps, or repartition between them.")
     case _: FilterExec | _: ProjectExec | _: UnionExec | _: CoalesceExec | _: LimitExec |
-        _: TakeOrderedAndProjectExec if !plan.children.exists(isNative) =>
+        _: SampleExec | _: TakeOrderedAndProjectExec if !plan.children.exists(isNative) =>
       Some(
         "Its input comes from Spark, and it does too little to pay for a conversion. It follows once its input is native.")
     case _: BroadcastHashJoinExec | _: BroadcastNestedLoopJoinExec

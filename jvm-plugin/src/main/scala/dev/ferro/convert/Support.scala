@@ -14,6 +14,7 @@ import org.apache.spark.sql.execution.aggregate.{
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
 import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
+import org.apache.spark.sql.types.MapType
 
 /** A leaf whose rows the driver holds. From Spark 4 on, an empty one has a class of its own. */
 object LocalTable {
@@ -44,6 +45,14 @@ object Support {
     case _: LocalLimitExec | _: GlobalLimitExec | _: CollectLimitExec | LocalTable() =>
       None
     case _: BroadcastExchangeExec | _: PendingJoin => None
+    case sample: SampleExec =>
+      if (sample.withReplacement) Some("It samples with replacement. Sampling without is native.")
+      else None
+    case generate: GenerateExec =>
+      if (Generators.array(generate.generator).nonEmpty) None
+      else
+        Some(
+          s"The generator ${generate.generator.prettyName} has no native form for these types. The support page lists those that have.")
     case expand: ExpandExec =>
       if (expand.output.isEmpty) Some("It gives no columns. Select at least one.") else None
     case sort: SortExec => keys(sort.sortOrder)
@@ -89,7 +98,8 @@ object Support {
   )
 
   private def keys(expressions: Seq[Expression]): Option[String] = expressions.collectFirst {
-    case key if !Types.isComparable(key.dataType) =>
+    case key
+        if !Types.isKnown(key.dataType) || Types.holds(key.dataType)(_.isInstanceOf[MapType]) =>
       s"The key ${key.sql} has the type ${key.dataType.sql}, which the engine cannot compare. Use a key of a primitive type."
   }
 }

@@ -11,7 +11,9 @@ object LoggedPlans {
   /** The kind of operator, each of which has its own gain. */
   val kind: PartialFunction[String, String] = {
     case name if name.startsWith("Scan parquet") => "scan"
-    case "Filter" | "Project" | "Union" | "Coalesce" | "Range" | "LocalTableScan" => "expressions"
+    case "Filter" | "Project" | "Generate" | "Sample" | "Union" | "Coalesce" | "Range" |
+        "LocalTableScan" =>
+      "expressions"
     case "LocalLimit" | "GlobalLimit" | "CollectLimit" | "EmptyRelation" => "expressions"
     case "HashAggregate" | "ObjectHashAggregate" | "SortAggregate" | "Expand" => "aggregate"
     case "BroadcastHashJoin" | "BroadcastNestedLoopJoin" | "BroadcastExchange" => "broadcastJoin"
@@ -47,8 +49,6 @@ object LoggedPlans {
     val missing = if (plan.children.isEmpty) Nil else called.filter(Catalog.runsOnJvm)
     val reason =
       if (!kind.isDefinedAt(name) && !name.startsWith("Ferro")) Some(Support.unsupported(name))
-      else if (plan.metadata.get("ReadSchema").exists(_.drop("struct<".length).contains('<')))
-        Some("It reads nested columns.")
       else
         missing
           .find(Catalog.isAggregate)

@@ -1,13 +1,7 @@
 package dev.ferro.translate
 
 import dev.ferro.proto
-import io.substrait.proto.{
-  AggregateFunction => Measure,
-  AggregateRel,
-  AggregationPhase,
-  Expression => Rex,
-  Rel
-}
+import io.substrait.proto.{AggregateFunction => Measure, AggregateRel, AggregationPhase, Rel}
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
@@ -59,7 +53,60 @@ object Aggregates {
           _: Kurtosis =>
         val width = function.aggBufferAttributes.size
         Seq(Accumulator(s"moments${width - 1}", function.children.head, width))
-      case bloom: BloomFilterAggregate if Functions.isIntegral(bloom.child.dataType) =>
+      case _: RegrReplacement => Seq(Accumulator("moments2", function.children.head, 3))
+      case _: Covariance => Seq(Accumulator("covariance", pair(function.children), 4))
+      case _: PearsonCorrelation => Seq(Accumulator("correlation", pair(function.children), 6))
+      case _: RegrSlope | _: RegrIntercept =>
+        val (y, x) = (function.children.head, function.children.last)
+        Seq(
+          Accumulator("covariance", pair(Seq(x, y)), 4),
+          Accumulator("moments2", CaseWhen(Seq(IsNotNull(y) -> x)), 3))
+      case by: MaxMinBy if by.children.forall(e => Types.isKnown(e.dataType)) =>
+        Seq(typed(if (by.isInstanceOf[MaxBy]) "max_by" else "min_by", pair(by.children), width = 2))
+      case list: CollectList if Types.isKnown(list.dataType) =>
+        Seq(typed("collect_list", list.child))
+      case set: CollectSet
+          if Types.isKnown(set.dataType) && !Types.hasFloats(set.dataType) && !Types.holds(
+            set.dataType)(_ == BinaryType) =>
+        Seq(typed("collect_set", set.child))
+      case Percentile(value, _, Literal(1L, _), _, _, _) => Seq(typed("counts", value))
+      case percentile: PercentileDisc => Seq(typed("counts", percentile.child))
+      case mode: Mode if Types.isPlain(mode.dataType) && mode.dataType != BinaryType =>
+        Seq(typed("counts", mode.child))
+      case approximate: ApproximatePercentile if isNumber(approximate.child) =>
+        val accuracy = approximate.accuracyExpression.eval().asInstanceOf[Number].longValue
+        Seq(
+          Accumulator(
+            "quantiles",
+            widen(approximate.child, DoubleType),
+            constants = Seq(Literal(1.0 / accuracy))))
+      case distinct: HyperLogLogPlusPlus
+          if Types.isKnown(
+            distinct.child.dataType) && distinct.aggBufferAttributes.size < MaxWords =>
+        val words = distinct.aggBufferAttributes.size
+        val hash = CaseWhen(Seq(IsNotNull(distinct.child) -> new XxHash64(Seq(distinct.child))))
+        // There are ten registers to a word, and a power of two of them.
+        Seq(
+          Accumulator(
+            "hyperloglog",
+            hash,
+            words,
+            constants = Seq(Literal(31 - Integer.numberOfLeadingZeros(10 * words)))))
+      // Spark has aggregated by the pivot column before, so each of its values comes at most once.
+      case pivot: PivotFirst
+          if pivot.pivotColumnValues.distinct == pivot.pivotColumnValues && Types.isPlain(
+            pivot.pivotColumn.dataType) &&
+            !Seq(FloatType, DoubleType, BinaryType).contains(pivot.pivotColumn.dataType) =>
+        pivot.pivotColumnValues.map { value =>
+          Accumulator(
+            "max",
+            CaseWhen(
+              Seq(
+                EqualNullSafe(
+                  pivot.pivotColumn,
+                  Literal(value, pivot.pivotColumn.dataType)) -> pivot.valueColumn)))
+        }
+      case bloom: BloomFilterAggregate if Types.isIntegral(bloom.child.dataType) =>
         val header = bloom.serialize(bloom.createAggregationBuffer()).take(16)
         Seq(
           Accumulator(
@@ -67,6 +114,15 @@ object Aggregates {
             widen(bloom.child, LongType),
             constants = Seq(Literal(header))))
     }
+
+  private val MaxWords = 2000
+
+  private def pair(values: Seq[Expression]) = CreateNamedStruct(
+    Seq(Literal("a"), values.head, Literal("b"), values.last))
+
+  /** For a function whose buffer does not show the type of its values. */
+  private def typed(name: String, value: Expression, width: Int = 1) =
+    Accumulator(name, value, width, constants = Seq(Literal(null, value.dataType)))
 
   private def isNumber(e: Expression) =
     e.dataType.isInstanceOf[NumericType] && Types.isPlain(e.dataType)
@@ -98,17 +154,13 @@ object Aggregates {
   }
 
   /** A function's result, over the columns that hold its buffer. */
-  def evaluation(function: DeclarativeAggregate, buffer: Seq[Attribute]): Expression = {
-    val columns = AttributeMap(function.aggBufferAttributes.zip(buffer))
-    function.evaluateExpression.transform { case a: Attribute => columns(a) }
+  def evaluation(function: AggregateFunction, buffer: Seq[Attribute]): Expression = function match {
+    case declared: DeclarativeAggregate =>
+      val columns = AttributeMap(function.aggBufferAttributes.zip(buffer))
+      declared.evaluateExpression.transform { case a: Attribute => columns(a) }
+    case _: PivotFirst => CreateArray(buffer)
+    case _ => Finish(Finish.Function(function.asInstanceOf[ImperativeAggregate]), buffer)
   }
-
-  private def result(function: AggregateFunction, buffer: Seq[Attribute], input: Relation): Rex =
-    function match {
-      case declared: DeclarativeAggregate => input.expressions(evaluation(declared, buffer))
-      case _ =>
-        input.stage.function("bloom_filter_or_null", buffer.map(input.expressions(_)), function)
-    }
 
   def apply(aggregate: BaseAggregateExec, child: Relation): Relation = {
     val calls = aggregate.aggregateExpressions
@@ -160,7 +212,7 @@ object Aggregates {
       grouped.named(aggregate.output)
     else {
       val results = calls.zip(buffers).map { case (call, buffer) =>
-        this.result(call.aggregateFunction, buffer, grouped)
+        grouped.expressions(evaluation(call.aggregateFunction, buffer))
       }
       grouped
         .projectValues(

@@ -11,7 +11,7 @@ import org.apache.spark.sql.catalyst.plans.physical._
 import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.ferro.{FrameShuffle, Tasks}
-import org.apache.spark.sql.types.{IntegerType, LongType}
+import org.apache.spark.sql.types.{BinaryType, IntegerType, LongType}
 
 /** Ends a stage in frames. */
 object Exchanges {
@@ -25,7 +25,7 @@ object Exchanges {
 
   /** The hash whose remainder is a row's partition. */
   def hash(partitioning: HashPartitioning): Expression =
-    if (partitioning.expressions.forall(key => Types.isComparable(key.dataType)))
+    if (partitioning.expressions.forall(key => Types.isKnown(key.dataType)))
       new Murmur3Hash(partitioning.expressions)
     else partitioning.partitionIdExpression
 
@@ -80,7 +80,7 @@ object Exchanges {
             Expressions.column(ordinals.head)))
         keyed
       case RangePartitioning(order, _) =>
-        val (keyed, ordinals) = input.withKeys(order.map(_.child))
+        val (keyed, ordinals) = input.withOrderedKeys(order.map(_.child))
         val bounds = rangeBounds(keyed.project(ordinals.map(keyed.output)), order, partitions, node)
         val options =
           proto.RangeBounds.newBuilder.setRows(ByteString.copyFrom(RowChunks.of(bounds.iterator)))
@@ -122,14 +122,25 @@ object Exchanges {
   /** Spark's order before a round robin, by `UnsafeRow.hashCode`. A retried task repeats it. */
   private def inRepeatableOrder(input: Relation): Relation = {
     val columns = input.output.map(_.newInstance())
+    val opaque = columns.map(column =>
+      if (Types.isComparable(column.dataType)) column
+      else AttributeReference(column.name, BinaryType)())
     val hash = AttributeReference("hash", IntegerType)()
     val values = columns.indices.map(Expressions.column)
-    val row = input.stage.function("struct", values, Literal(Array.emptyByteArray))
+    val row = input.stage.function("struct", values, CreateStruct(columns))
     input
       .projectValues(
-        values :+ input.stage.function("murmur3", Seq(row, Types.literal(Literal(42))), hash),
-        columns :+ hash)
-      .sort((hash +: columns).map(SortOrder(_, Ascending)))
+        values :+ input.stage.function(
+          "murmur3",
+          Seq(
+            input.stage.function("reinterpret", Seq(row), Literal(Array.emptyByteArray)),
+            Types.literal(Literal(42))),
+          hash),
+        columns :+ hash
+      )
+      .named(opaque :+ hash)
+      .sort((hash +: opaque).map(SortOrder(_, Ascending)))
+      .named(columns :+ hash)
   }
 
   /** Up to `partitions - 1` distinct keys that divide a weighted sample evenly. */

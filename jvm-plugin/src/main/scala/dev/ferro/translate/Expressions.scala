@@ -2,10 +2,13 @@ package dev.ferro.translate
 
 import java.util.Locale
 
+import scala.collection.mutable
 import scala.util.Try
 
+import dev.ferro.translate.functions.{Body, Call, Functions, NativeOnly}
 import io.substrait.proto.{Expression => Rex, FunctionArgument, FunctionOption, SortField}
 import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.objects.StaticInvoke
 import org.apache.spark.sql.execution.{
   ExecSubqueryExpression,
   InSubqueryExec,
@@ -13,6 +16,7 @@ import org.apache.spark.sql.execution.{
   SparkPlan
 }
 import org.apache.spark.sql.ferro.FerroConf
+import org.apache.spark.sql.types.BinaryType
 
 /** Translates expressions over one input. Their subqueries must have finished. */
 final class Expressions(stage: Stage, input: Seq[Attribute]) extends PredicateHelper {
@@ -25,6 +29,7 @@ final class Expressions(stage: Stage, input: Seq[Attribute]) extends PredicateHe
     case Alias(child, _) => apply(child)
     case e if !e.deterministic || form(e, stage.keptOnJvm) == OnJvm => jvm(e)
     case e @ (_: Attribute | _: Literal) => native(e, depth = 0)
+    case e if e.exists(_.isInstanceOf[NativeOnly]) => native(e, depth = 0)
     case e => stage.function("guarded", Seq(native(e, depth = 0), jvm(e)), e)
   }
 
@@ -56,9 +61,22 @@ final class Expressions(stage: Stage, input: Seq[Attribute]) extends PredicateHe
 
   private def native(expression: Expression, depth: Int): Rex = {
     def child(e: Expression) = native(e, depth + 1)
-    (if (depth < MaxDepth) form(expression, stage.keptOnJvm) else OnJvm) match {
+    val tooDeep = depth >= MaxDepth && !expression.exists(_.isInstanceOf[NativeOnly])
+    (if (tooDeep) OnJvm else form(expression, stage.keptOnJvm)) match {
       case Column(attribute) => column(ordinal(attribute))
-      case Constant(literal) => Types.literal(literal)
+      case Constant(literal) if Types.isExpressible(literal) => Types.literal(literal)
+      case Constant(nested) =>
+        val row = InterpretedUnsafeProjection.createProjection(Seq(nested))(EmptyRow)
+        stage.function(
+          "reinterpret",
+          Seq(Types.literal(Literal(row.getBinary(0), BinaryType))),
+          nested)
+      case Function(Call(name, Body(parameters, body) +: others, _)) =>
+        val captured = body.collect {
+          case a: AttributeReference if ordinals.indexOf(a.exprId) >= 0 => a
+        }.distinct
+        val inner = new Expressions(stage, parameters ++ captured).native(body, depth + 1)
+        stage.function(name, inner +: (others ++ captured).map(child), expression)
       case Function(call) =>
         stage.function(call.name, call.arguments.map(child), expression, call.mode)
       case Branches(CaseWhen(branches, otherwise)) =>
@@ -73,15 +91,25 @@ final class Expressions(stage: Stage, input: Seq[Attribute]) extends PredicateHe
     }
   }
 
+  /**
+   * The JVM is given only columns, and the results of any parts that only the engine can evaluate.
+   */
   private def jvm(expression: Expression): Rex = {
-    val columns = expression.collect {
-      case a: AttributeReference if ordinals.indexOf(a.exprId) >= 0 => ordinal(a)
-    }.distinct
-    val bound = expression.transform { case a: AttributeReference =>
-      BoundReference(columns.indexOf(ordinal(a)), a.dataType, nullable = true)
+    val arguments = mutable.LinkedHashMap.empty[Any, (Int, Rex)]
+    def argument(key: Any, value: Expression, rex: => Rex) =
+      BoundReference(
+        arguments.getOrElseUpdate(key, (arguments.size, rex))._1,
+        value.dataType,
+        nullable = true)
+    val bound = expression.transformDown {
+      case a: AttributeReference => argument(ordinal(a), a, column(ordinal(a)))
+      case step: NativeOnly => argument(step, step, native(step, depth = 0))
     }
-    val id = stage.jvmExpression(bound, columns.size)
-    stage.function("jvm", Types.literal(Literal(id)) +: columns.map(column), expression)
+    val id = stage.jvmExpression(bound, arguments.size)
+    stage.function(
+      "jvm",
+      Types.literal(Literal(id)) +: arguments.values.map(_._2).toSeq,
+      expression)
   }
 }
 
@@ -97,26 +125,31 @@ object Expressions {
   private final case class Branches(expression: CaseWhen) extends Form
   private case object OnJvm extends Form
 
-  private def form(expression: Expression, kept: Set[String]): Form =
-    if (kept.nonEmpty && isListed(expression, kept)) OnJvm
-    else
-      Functions.equivalent.lift(expression).map(form(_, kept)).getOrElse {
-        expression match {
-          case attribute: Attribute => Column(attribute)
-          case literal: Literal => if (Types.isExpressible(literal)) Constant(literal) else OnJvm
-          case _ if !expression.children.forall(child => Types.isCarried(child.dataType)) => OnJvm
-          case branches: CaseWhen => Branches(branches)
-          case _ => Functions.call(expression).fold[Form](OnJvm)(Function(_))
-        }
+  private def form(expression: Expression, kept: Set[String]): Form = expression match {
+    case _ if kept.nonEmpty && isListed(expression, kept) => OnJvm
+    case attribute: Attribute => Column(attribute)
+    case literal: Literal =>
+      if (Types.isExpressible(literal) || Types.isKnown(literal.dataType)) Constant(literal)
+      else OnJvm
+    case branches: CaseWhen if Types.isCarried(branches.dataType) => Branches(branches)
+    case _ =>
+      Functions
+        .call(expression)
+        .filter(_.arguments.forall(argument => Types.isCarried(argument.dataType))) match {
+        case Some(Call(Functions.Identity, Seq(other), _)) => form(other, kept)
+        case call => call.fold[Form](OnJvm)(Function(_))
       }
+  }
 
   private def isListed(e: Expression, names: Set[String]) =
     e.children.nonEmpty && Seq(e.prettyName, e.getClass.getName).map(FerroConf.folded).exists(names)
 
   /** The names of an operator's expressions that are called on the JVM, a batch at a time. */
   def jvmNames(operator: SparkPlan, kept: Set[String]): Seq[String] =
-    (if (operator.children.isEmpty) Nil else operator.expressions.flatMap(jvmParts(kept))).map {
+    (if (operator.children.isEmpty) Nil
+     else Draws.evaluated(operator).flatMap(jvmParts(kept))).map {
       case udf: UserDefinedExpression => udf.name
+      case call: StaticInvoke => call.functionName
       case other => other.prettyName.toLowerCase(Locale.ROOT)
     }.distinct
 
@@ -126,6 +159,7 @@ object Expressions {
   private def jvmParts(kept: Set[String])(expression: Expression): Seq[Expression] =
     expression match {
       case _: WindowFrame | _: SpecialFrameBoundary => Nil
+      case generator: Generator => Generators.array(generator).toSeq.flatMap(jvmParts(kept))
       case _: Unevaluable | _: aggregate.AggregateFunction | _: ExecSubqueryExpression |
           _: BloomFilterMightContain =>
         expression.children.flatMap(jvmParts(kept))

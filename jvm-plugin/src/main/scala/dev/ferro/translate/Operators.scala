@@ -5,15 +5,16 @@ import dev.ferro.bridge.Input.Bindings
 import dev.ferro.convert.LocalTable
 import dev.ferro.exec.{FerroOperator, NativeSource}
 import dev.ferro.proto
-import io.substrait.proto.{ExpandRel, FilterRel, Rel, SetRel}
+import io.substrait.proto.{ExpandRel, Rel, SetRel}
 import org.apache.spark.rdd.{RDD, UnionRDD}
-import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeSet, Expression}
+import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.physical.UnknownPartitioning
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.execution.joins.BaseJoinExec
 import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
 import org.apache.spark.sql.ferro.Tasks
+import org.apache.spark.sql.types.DoubleType
 
 /** Translates each of Spark's operators that has a native form. */
 object Operators {
@@ -25,17 +26,27 @@ object Operators {
       NativeSource(child, stage, Some(AttributeSet(uses)))
     node.spark match {
       case scan: FileSourceScanExec => Scans(scan, node.metrics, stage, None, needed)
-      case FilterExec(condition, child @ FerroOperator(scan: FileSourceScanExec, _)) =>
+      case FilterExec(condition, child @ FerroOperator(scan: FileSourceScanExec, _))
+          if condition.deterministic =>
         child.awaitSubqueries()
         Scans(scan, child.metrics, stage, Some(condition), needed)
       case FilterExec(condition, child) =>
-        val input = NativeSource(child, stage, needed.map(_ ++ condition.references))
-        val conjuncts = input.expressions.conjuncts(condition)
-        input.next() { (rel, common) =>
-          Rel.newBuilder.setFilter(
-            FilterRel.newBuilder.setCommon(common).setInput(rel).setCondition(conjuncts))
-        }
-      case ProjectExec(list, child) => pruned(child, list).project(list)
+        val source = NativeSource(child, stage, needed.map(_ ++ condition.references))
+        val (input, conditions) = Draws(source, Seq(condition))
+        input.filter(conditions.head).leading(source.output)
+      case ProjectExec(list, child) =>
+        val (input, values) = Draws(pruned(child, list), list)
+        input.project(values.map(_.asInstanceOf[NamedExpression]))
+      case sample: SampleExec =>
+        val draw = AttributeReference("draw", DoubleType, nullable = false)()
+        val within = And(
+          GreaterThanOrEqual(draw, Literal(sample.lowerBound)),
+          LessThan(draw, Literal(sample.upperBound)))
+        Draws.uniform(whole(sample.child), draw, sample.seed).filter(within).leading(sample.output)
+      case generate: GenerateExec =>
+        Generators(
+          generate,
+          pruned(generate.child, generate.requiredChildOutput :+ generate.generator))
       case aggregate: BaseAggregateExec => Aggregates(aggregate, whole(aggregate.child))
       case join: BaseJoinExec => Joins(join, stage, needed)
       case window: WindowExec =>

@@ -3,6 +3,7 @@ package dev.ferro.translate
 import dev.ferro.bridge.Input
 import dev.ferro.bridge.Input.Bindings
 import dev.ferro.proto
+import dev.ferro.translate.functions.Logic
 import io.substrait.proto.{Expression => Rex, _}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
@@ -67,12 +68,20 @@ final case class Relation(
       input.projectValues(rewritten.map(input.expressions(_)), list.map(_.toAttribute))
     }
 
+  def filter(condition: Expression): Relation = {
+    val conjuncts = expressions.conjuncts(condition)
+    next()((input, common) =>
+      Rel.newBuilder.setFilter(
+        FilterRel.newBuilder.setCommon(common).setInput(input).setCondition(conjuncts)))
+  }
+
   /** Computes once what several of the expressions always compute, as Spark does. */
   def sharing(list: Seq[Expression]): (Relation, Seq[Expression]) = {
     val equivalents = new EquivalentExpressions
     list.foreach(equivalents.addExprTree(_))
     val common = equivalents.getCommonSubexpressions.filter(e =>
-      e.references.nonEmpty && Types.isCarried(e.dataType))
+      e.references.nonEmpty && e.references.subsetOf(AttributeSet(output)) && Types.isCarried(
+        e.dataType))
     if (common.isEmpty) (this, list)
     else {
       val aliases = common.map(Alias(_, "shared")())
@@ -97,13 +106,19 @@ final case class Relation(
     (extended, named.map(key => extended.expressions.ordinal(key.toAttribute)))
   }
 
+  /** As `withKeys`, for keys that are compared: a nested one is given as bytes that order alike. */
+  def withOrderedKeys(keys: Seq[Expression]): (Relation, Seq[Int]) = {
+    val (keyed, ordinals) = withKeys(keys)
+    keyed.withKeys(ordinals.map(ordinal => Logic.ordered(keyed.output(ordinal))))
+  }
+
   /** Keeps as many of the first columns as are named here. */
   def leading(columns: Seq[Attribute]): Relation =
     if (columns.size == output.size) named(columns)
     else projectValues(columns.indices.map(Expressions.column), columns)
 
   def sort(order: Seq[SortOrder], limit: Option[Int] = None, offset: Int = 0): Relation = {
-    val (keyed, keys) = withKeys(order.map(_.child))
+    val (keyed, keys) = withOrderedKeys(order.map(_.child))
     val sorted = keyed.next() { (input, common) =>
       val sort = SortRel.newBuilder.setCommon(common).setInput(input)
       order.zip(keys).foreach { case (key, ordinal) =>
@@ -152,7 +167,7 @@ object Relation {
       table: proto.Extension.Builder => proto.Extension.Builder): ReadRel.Builder = {
     val (schema, struct) = (NamedStruct.newBuilder, Type.Struct.newBuilder)
     columns.foreach { column =>
-      schema.addNames(column.name)
+      (column.name +: Types.names(column.dataType)).foreach(schema.addNames)
       struct.addTypes(Types(column.dataType))
     }
     ReadRel.newBuilder

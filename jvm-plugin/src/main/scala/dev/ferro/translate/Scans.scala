@@ -42,8 +42,8 @@ object Scans {
         "Parquet encryption is configured. Unset parquet.crypto.factory.class for tables that are not encrypted.")
     } else {
       fields.collectFirst {
-        case field if !Types.isComparable(field.dataType) || field.dataType == NullType =>
-          s"Column ${field.name} has the type ${field.dataType.sql}. Leave it out, or store its parts as columns."
+        case field if !Types.isKnown(field.dataType) || field.dataType == NullType =>
+          s"Column ${field.name} has the type ${field.dataType.sql}. Leave it out."
         case field if field.metadata.contains("EXISTS_DEFAULT") =>
           s"Column ${field.name} has a default value. Write the table anew without the default."
       }

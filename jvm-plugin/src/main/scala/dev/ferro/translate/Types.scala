@@ -24,14 +24,38 @@ object Types {
     case _ => isPlain(dataType)
   }
 
-  /** Any type that fits in a row can pass through the engine, as the bytes that it has there. */
-  def isCarried(dataType: DataType): Boolean = dataType match {
-    case _: ObjectType => false
-    case struct: StructType => struct.forall(field => isCarried(field.dataType))
-    case array: ArrayType => isCarried(array.elementType)
-    case map: MapType => isCarried(map.keyType) && isCarried(map.valueType)
-    case _ => true
+  def isIntegral(dataType: DataType): Boolean =
+    Seq(ByteType, ShortType, IntegerType, LongType).contains(dataType)
+
+  def isInterval(dataType: DataType): Boolean =
+    dataType.isInstanceOf[YearMonthIntervalType] || dataType.isInstanceOf[DayTimeIntervalType]
+
+  private def children(dataType: DataType): Seq[DataType] = dataType match {
+    case struct: StructType => struct.map(_.dataType)
+    case array: ArrayType => Seq(array.elementType)
+    case map: MapType => Seq(map.keyType, map.valueType)
+    case _ => Nil
   }
+
+  /** Whether the type or any within it passes the test. */
+  def holds(dataType: DataType)(test: DataType => Boolean): Boolean =
+    test(dataType) || children(dataType).exists(holds(_)(test))
+
+  def hasFloats(dataType: DataType): Boolean = holds(dataType)(Seq(FloatType, DoubleType).contains)
+
+  /** Whether the engine can read every value within the type. */
+  def isKnown(dataType: DataType): Boolean =
+    isComparable(dataType) || children(dataType).nonEmpty && children(dataType).forall(child =>
+      child != NullType && isKnown(child))
+
+  /** The names of the structs' fields within a type, depth first. */
+  def names(dataType: DataType): Seq[String] = dataType match {
+    case struct: StructType => struct.flatMap(field => field.name +: names(field.dataType))
+    case other => children(other).flatMap(names)
+  }
+
+  /** Any type that fits in a row can pass through the engine, as the bytes that it has there. */
+  def isCarried(dataType: DataType): Boolean = !holds(dataType)(_.isInstanceOf[ObjectType])
 
   def apply(dataType: DataType): Type = {
     val builder = Type.newBuilder
@@ -50,6 +74,14 @@ object Types {
       case d: DecimalType =>
         builder.setDecimal(
           Type.Decimal.newBuilder.setPrecision(d.precision).setScale(d.scale.max(0)))
+      case struct: StructType =>
+        builder.setStruct(struct.foldLeft(Type.Struct.newBuilder)((all, field) =>
+          all.addTypes(apply(field.dataType))))
+      case array: ArrayType if isKnown(array) =>
+        builder.setList(Type.List.newBuilder.setType(apply(array.elementType)))
+      case map: MapType if isKnown(map) =>
+        builder.setMap(
+          Type.Map.newBuilder.setKey(apply(map.keyType)).setValue(apply(map.valueType)))
       case defined: UserDefinedType[_] => apply(defined.sqlType).toBuilder
       case _ if !UnsafeRow.isFixedLength(dataType) => builder.setBinary(Type.Binary.newBuilder)
       case _ if dataType.defaultSize == 4 => builder.setI32(Type.I32.newBuilder)

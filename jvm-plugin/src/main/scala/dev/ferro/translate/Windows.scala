@@ -5,10 +5,7 @@ import dev.ferro.proto
 import io.substrait.proto.{ConsistentPartitionWindowRel, Rel}
 import io.substrait.proto.Expression.WindowFunction.{Bound, BoundsType}
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.catalyst.expressions.aggregate.{
-  AggregateExpression,
-  DeclarativeAggregate
-}
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression
 import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
 import org.apache.spark.sql.ferro.Shims
 import org.apache.spark.sql.types._
@@ -52,8 +49,7 @@ object Windows {
         val default = if (f.default.dataType == NullType) Cast(f.default, f.dataType) else f.default
         one("offset", Seq(f.input, default), constant(f.offset), Literal(f.ignoreNulls))
       case f: NthValue => one("nth_value", Seq(f.input), constant(f.offset), Literal(f.ignoreNulls))
-      case AggregateExpression(f: DeclarativeAggregate, _, false, None, _)
-          if Aggregates.accumulators(f).nonEmpty =>
+      case AggregateExpression(f, _, false, None, _) if Aggregates.accumulators(f).nonEmpty =>
         val layout = Aggregates.layout(f, f.aggBufferAttributes.map(_.newInstance()))
         Some(layout.map { case (part, buffer) =>
           Part(part.name, Seq(part.value), part.constants, buffer, part.mode)
@@ -115,15 +111,16 @@ object Windows {
     val arguments = functions.flatMap { case (_, parts, bounds) =>
       parts.flatMap(_.inputs) ++ bounds.flatMap(_._2)
     }
-    val wanted = (window.partitionSpec ++ order ++ arguments).distinct
-    val (input, ordinals) = child.withKeys(wanted)
-    val ordinal = wanted.zip(ordinals).toMap
+    val (keys, values) = ((window.partitionSpec ++ order).distinct, arguments.distinct)
+    val (keyed, keyOrdinals) = child.withOrderedKeys(keys)
+    val (input, ordinals) = keyed.withKeys(values)
+    val (position, ordinal) = (keys.zip(keyOrdinals).toMap, values.zip(ordinals).toMap)
 
     val result = ConsistentPartitionWindowRel.newBuilder
     window.partitionSpec.foreach(key =>
-      result.addPartitionExpressions(Expressions.column(ordinal(key))))
+      result.addPartitionExpressions(Expressions.column(position(key))))
     window.orderSpec.zip(order).foreach { case (spec, key) =>
-      result.addSorts(Expressions.sortField(spec, ordinal(key)))
+      result.addSorts(Expressions.sortField(spec, position(key)))
     }
     for ((call, parts, bounds) <- functions; part <- parts) {
       val rows =
@@ -155,7 +152,7 @@ object Windows {
       .zip(sparkResults)
       .map { case ((call, parts, _), spark) =>
         val own = call.windowFunction match {
-          case AggregateExpression(f: DeclarativeAggregate, _, _, _, _) =>
+          case AggregateExpression(f, _, _, _, _) =>
             Aggregates.evaluation(f, parts.flatMap(_.output))
           case _ => parts.head.output.head
         }
@@ -178,7 +175,8 @@ object Windows {
   }
 
   def groupLimit(limit: WindowGroupLimitExec, child: Relation): Relation = {
-    val (input, ordinals) = child.withKeys(limit.partitionSpec ++ limit.orderSpec.map(_.child))
+    val (input, ordinals) =
+      child.withOrderedKeys(limit.partitionSpec ++ limit.orderSpec.map(_.child))
     val (partition, order) = ordinals.splitAt(limit.partitionSpec.size)
     val options =
       proto.GroupLimit.newBuilder.setRank(ranks(limit.rankLikeFunction)).setLimit(limit.limit)

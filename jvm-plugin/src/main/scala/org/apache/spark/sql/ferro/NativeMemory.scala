@@ -89,7 +89,9 @@ object NativeMemory {
   }
 
   private def overhead(conf: SparkConf): Long = {
-    val heapMb = if (Utils.isLocalMaster(conf)) Runtime.getRuntime.maxMemory >> 20 else conf.get(EXECUTOR_MEMORY)
+    val heapMb =
+      if (Utils.isLocalMaster(conf)) Runtime.getRuntime.maxMemory >> 20
+      else conf.get(EXECUTOR_MEMORY)
     val share = heapMb * conf.get(EXECUTOR_MEMORY_OVERHEAD_FACTOR)
     conf.get(EXECUTOR_MEMORY_OVERHEAD).getOrElse(share.toLong.max(384)) << 20
   }
@@ -102,22 +104,28 @@ object NativeMemory {
    * without off-heap memory this is what the container has left.
    */
   def budget(conf: SparkConf): Long = offHeap(conf).getOrElse {
-    val outsideHeap = if (Utils.isLocalMaster(conf)) totalMemory - Runtime.getRuntime.maxMemory else overhead(conf)
+    val outsideHeap =
+      if (Utils.isLocalMaster(conf)) totalMemory - Runtime.getRuntime.maxMemory else overhead(conf)
     (outsideHeap - JvmBytes).max(MinBudget)
   }
 
   private def resident: Long = {
     val status = Files.readString(Paths.get("/proc/self/status"))
-    status.substring(status.indexOf("RssAnon:")).dropWhile(!_.isDigit).takeWhile(_.isDigit).toLong << 10
+    status
+      .substring(status.indexOf("RssAnon:"))
+      .dropWhile(!_.isDigit)
+      .takeWhile(_.isDigit)
+      .toLong << 10
   }
 
   /**
-   * Whether the process stays within what a cluster manager would grant it. Half of what is held may
-   * not be resident yet, or be copied as it grows.
+   * Whether the process stays within what a cluster manager would grant it. Half of what is held
+   * may not be resident yet, or be copied as it grows.
    */
   private def hasRoom(bytes: Long): Boolean = held.get + bytes <= MinBudget || {
     val conf = SparkEnv.get.conf
-    val granted = (Runtime.getRuntime.maxMemory + offHeap(conf).getOrElse(0L) + overhead(conf)).min(totalMemory)
+    val granted =
+      (Runtime.getRuntime.maxMemory + offHeap(conf).getOrElse(0L) + overhead(conf)).min(totalMemory)
     def fits = resident + bytes + held.get / 2 + MinBudget <= granted
     fits || { Native.trim(); fits }
   }

@@ -13,6 +13,9 @@ object Shims {
   def addInterval(timestamp: Expression, interval: Expression, zone: String): Expression =
     TimeAdd(timestamp, interval, Some(zone))
 
+  /** The expression that Spark replaced by a call of an object's method, or else this one. */
+  def original(expression: Expression): Expression = expression
+
   /** The mode that an expression captured when it was made. */
   def evalMode(expression: Expression): Option[EvalMode.Value] =
     expression.productIterator.collectFirst { case mode: EvalMode.Value @unchecked => mode }

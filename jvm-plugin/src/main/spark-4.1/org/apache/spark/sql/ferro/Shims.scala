@@ -2,12 +2,10 @@ package org.apache.spark.sql.ferro
 
 import org.apache.spark.{ShuffleDependency, TaskContext}
 import org.apache.spark.scheduler.MapStatus
-import org.apache.spark.sql.catalyst.expressions.{
-  EvalMode,
-  Expression,
-  NumericEvalContext,
-  TimestampAddInterval
-}
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.json.StructsToJsonEvaluator
+import org.apache.spark.sql.catalyst.expressions.objects.Invoke
+import org.apache.spark.sql.catalyst.expressions.url.ParseUrlEvaluator
 import org.apache.spark.sql.execution.metric.SQLMetric
 
 /** What differs in Spark 4.1. */
@@ -16,6 +14,18 @@ object Shims {
 
   def addInterval(timestamp: Expression, interval: Expression, zone: String): Expression =
     TimestampAddInterval(timestamp, interval, Some(zone))
+
+  /** The expression that Spark replaced by a call of an object's method, or else this one. */
+  def original(expression: Expression): Expression = expression match {
+    case call: Invoke =>
+      call.targetObject match {
+        case Literal(json: StructsToJsonEvaluator, _) =>
+          StructsToJson(json.options, call.arguments.head, json.timeZoneId)
+        case Literal(url: ParseUrlEvaluator, _) => ParseUrl(call.arguments, url.failOnError)
+        case _ => expression
+      }
+    case _ => expression
+  }
 
   /** The mode that an expression captured when it was made. */
   def evalMode(expression: Expression): Option[EvalMode.Value] =

@@ -2,15 +2,14 @@
 //! each padded to eight bytes. A chunk is a run of rows, each after its length as a `u32`.
 
 use arrow_buffer::ToByteSlice;
-use ferro_expr::Kernel;
-use ferro_expr::functions::hash::twos_complement_len;
-use ferro_vector::{Array, ArrayBuilder, Batch, DataType, Physical, view, with_slot};
+
+use crate::{Array, ArrayBuilder, Batch, DataType, Physical, view, with_slot};
 
 const LENGTH: usize = size_of::<u32>();
 /// A decimal of more than 18 digits takes this much, even when it is null.
-const WIDE_DECIMAL: usize = 16;
+pub(crate) const WIDE_DECIMAL: usize = 16;
 
-fn null_bytes(fields: usize) -> usize {
+pub(crate) fn null_bytes(fields: usize) -> usize {
     fields.div_ceil(64) * 8
 }
 
@@ -113,21 +112,14 @@ pub fn decode(chunk: &[u8], types: &[DataType]) -> Batch {
     Batch::new(columns.collect(), rows.len())
 }
 
-/// A struct of the arguments, which like any nested value travels in its UnsafeRow form.
-pub fn struct_kernel() -> Kernel {
-    Kernel::new(|fields| {
-        let batch = Batch::new(fields.iter().cloned().map(Into::into).collect(), fields[0].len());
-        let mut structs = ArrayBuilder::new(DataType::Binary);
-        for part in batch.bounded(crate::MAX_BATCH_BYTES) {
-            split(&encode(&part)).for_each(|row| structs.push_bytes(row));
-        }
-        Ok(structs.finish())
-    })
+/// The length of `BigInteger.toByteArray`.
+pub fn twos_complement_len(value: i128) -> usize {
+    (128 - (value ^ (value >> 127)).leading_zeros() as usize) / 8 + 1
 }
 
 /// A two's complement number, of which only the last sixteen bytes count.
 #[inline]
-pub(crate) fn from_big_endian(bytes: &[u8]) -> i128 {
+pub fn from_big_endian(bytes: &[u8]) -> i128 {
     let sign = bytes.first().map_or(0, |&first| (first as i8 >> 7) as i128);
     bytes.iter().fold(sign, |value, &byte| value << 8 | byte as i128)
 }

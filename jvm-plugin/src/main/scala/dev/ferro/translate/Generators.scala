@@ -1,0 +1,73 @@
+package dev.ferro.translate
+
+import dev.ferro.proto
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.execution.GenerateExec
+import org.apache.spark.sql.types._
+
+/** Every generator is the engine's one, which gives a row for each element of an array. */
+object Generators {
+
+  /** The array whose elements, or whose elements' fields, are the generator's columns. */
+  def array(generator: Generator): Option[Expression] = PartialFunction
+    .condOpt(generator) {
+      case explode: ExplodeBase =>
+        if (explode.child.dataType.isInstanceOf[MapType]) MapEntries(explode.child)
+        else explode.child
+      case Inline(structs) => structs
+      case stack: Stack =>
+        val (rows, types) =
+          (stack.children.head.eval().asInstanceOf[Int], stack.elementSchema.map(_.dataType))
+        def value(row: Int, column: Int) =
+          stack.children.lift(1 + row * types.size + column).getOrElse(Literal(null, types(column)))
+        CreateArray(Seq.tabulate(rows)(row => struct(types.indices.map(value(row, _)))))
+      case ReplicateRows(count +: values) =>
+        ArrayRepeat(struct(values), Cast(count, IntegerType, None, EvalMode.ANSI))
+      case tuple: JsonTuple => CreateArray(Seq(JsonFields(tuple.children)))
+    }
+    .filter(array => Types.isKnown(array.dataType))
+
+  private def struct(values: Seq[Expression]) =
+    CreateNamedStruct(values.zipWithIndex.flatMap { case (value, number) =>
+      Seq(Literal(s"_$number"), value)
+    })
+
+  def apply(generate: GenerateExec, child: Relation): Relation = {
+    val arrays = Alias(array(generate.generator).get, "arrays")()
+    val position = AttributeReference("position", IntegerType)()
+    val element =
+      AttributeReference("element", arrays.dataType.asInstanceOf[ArrayType].elementType)()
+    val kept = generate.requiredChildOutput
+    val exploded = child
+      .project(kept :+ arrays)
+      .extend(kept :+ position :+ element)(
+        _.setExplode(proto.Explode.newBuilder.setOuter(generate.outer)))
+    def fields = element.dataType.asInstanceOf[StructType].indices.map(GetStructField(element, _))
+    val values = generate.generator match {
+      case explode: ExplodeBase =>
+        Seq(position)
+          .filter(_ => explode.position) ++ (if (explode.child.dataType.isInstanceOf[MapType])
+                                               fields
+                                             else Seq(element))
+      case _ => fields
+    }
+    exploded.projectValues((kept ++ values).map(exploded.expressions(_)), generate.output)
+  }
+}
+
+/** The one row of `json_tuple`, as a struct. */
+final case class JsonFields(children: Seq[Expression])
+    extends Expression
+    with codegen.CodegenFallback {
+  @transient private lazy val tuple = JsonTuple(children)
+
+  override def dataType: DataType = tuple.elementSchema
+  override def nullable: Boolean = false
+  override def prettyName: String = "json_tuple"
+
+  override def eval(input: InternalRow): Any = tuple.eval(input).asInstanceOf[Seq[InternalRow]].head
+
+  override protected def withNewChildrenInternal(newChildren: IndexedSeq[Expression]): Expression =
+    copy(newChildren)
+}

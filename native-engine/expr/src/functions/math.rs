@@ -1,0 +1,244 @@
+//! Functions of numbers beyond arithmetic.
+//!
+//! Spark calls `StrictMath`, whose results are defined bit for bit as those of fdlibm. `libm` gives
+//! the same for some functions, and the others follow fdlibm's order of operations here.
+
+use std::f64::consts::{LN_2, LOG10_E};
+
+use ferro_vector::{Value, with_float, with_integer};
+use libm::exp;
+
+use super::Call;
+use super::decimal::{Shape, power};
+use crate::Kernel;
+use crate::kernel::Missing;
+
+pub fn bind(call: &Call) -> Option<Kernel> {
+    let result = call.result;
+    let total = |function: fn(f64) -> f64| Kernel::unary(result, function);
+    // Null up to a bound.
+    let above = |bound: f64, function: fn(f64) -> f64| {
+        Kernel::try_unary(result, Missing::Null, move |x: f64| {
+            (x > bound || x.is_nan()).then(|| function(x))
+        })
+    };
+    Some(match call.name {
+        "acos" => total(libm::acos),
+        "asin" => total(libm::asin),
+        "atan" => total(libm::atan),
+        "atan2" => Kernel::try_binary(result, Missing::Decline, |y: f64, x: f64| {
+(x >= 0.0 || (y / x).abs() < 1e17).then(|| libm::atan2(y + 0.0, x + 0.0))
+}),
+        "exp" => total(exp),
+        "expm1" => total(libm::expm1),
+        "pow" => Kernel::binary(result, |x: f64, y: f64| match (x.abs(), y) {
+            (_, 2.0) => x * x,
+            (1.0, _) if !y.is_finite() => f64::NAN,
+            _ => libm::pow(x, y),
+        }),
+        "ln" => above(0.0, ln),
+        "log2" => above(0.0, |x| ln(x) / LN_2),
+        "log10" => above(0.0, log10),
+        "log1p" => above(-1.0, log1p),
+        "log" => Kernel::try_binary(result, Missing::Null, |base: f64, x: f64| {
+            (base > 0.0 || base.is_nan()).then_some(x).filter(|x| *x > 0.0 || x.is_nan()).map(|x| ln(x) / ln(base))
+        }),
+        "sinh" => Kernel::try_unary(result, Missing::Decline, sinh),
+        "cosh" => Kernel::try_unary(result, Missing::Decline, cosh),
+        "tanh" => total(tanh),
+        // Spark's versions differ for the largest values.
+        "asinh" => Kernel::try_unary(result, Missing::Decline, |x: f64| (-1e6..1e8).contains(&x).then(|| ln(x + (x * x + 1.0).sqrt()))),
+        "acosh" => Kernel::try_unary(result, Missing::Decline, |x: f64| (-1e3..1e8).contains(&x).then(|| ln(x + (x * x - 1.0).sqrt()))),
+        "atanh" => total(|x| 0.5 * (log1p(x) - log1p(-x))),
+        "degrees" => total(|x| x * (180.0 / std::f64::consts::PI)),
+        "radians" => total(|x| x * (std::f64::consts::PI / 180.0)),
+        "rint" => total(f64::round_ties_even),
+        "signum" => total(|x| if x == 0.0 { x } else { x.signum() }),
+        "isnan" => with_float!(call.input(0), T => Kernel::unary(result, |x: T| x.is_nan() as i8), _ => None?),
+        "factorial" => Kernel::try_unary(result, Missing::Null, |n: i32| {
+            (0..=20).contains(&n).then(|| (1..=n.into()).product::<i64>())
+        }),
+        "bit_count" => with_integer!(call.input(0), T => Kernel::unary(result, |x: T| (x as i64).count_ones()), _ => None?),
+        "bit_get" => with_integer!(call.input(0), T => Kernel::try_binary(result, Missing::Decline, |x: T, bit: i32| {
+            Some((x.checked_shr(bit.try_into().ok()?)? & 1) as i8)
+        }), _ => None?)
+        .raising_if(true),
+        "floor_div" => Kernel::binary(result, |a: i64, b: i64| a.div_euclid(b.max(1))),
+        "bitmap_bucket_number" => Kernel::unary(result, |n: i64| if n > 0 { 1 + (n - 1) / BITMAP_BITS } else { n / BITMAP_BITS }),
+        "bitmap_bit_position" => Kernel::unary(result, |n: i64| (if n > 0 { n - 1 } else { n.wrapping_neg() }) % BITMAP_BITS),
+        "bitmap_count" => Kernel::of_bytes(result, |bytes| Some(bytes.iter().map(|byte| i64::from(byte.count_ones())).sum::<i64>())),
+        "width_bucket" => Kernel::to_number(result, |row| {
+            let ([value, low, high], buckets) = ([0, 1, 2].map(|argument| row.get::<f64>(argument)), row.long(3));
+            let usual = (1..i64::MAX).contains(&buckets) && low < high && (high - low).is_finite() && !value.is_nan();
+            usual.then(|| match value {
+                _ if value < low => 0,
+                _ if value >= high => buckets + 1,
+                _ => (buckets as f64 * (value - low) / (high - low)) as i64 + 1,
+            })
+        }),
+        "round_exactly" => round_exactly(call)?.taking(1).raising_if(true),
+        _ => return None,
+    })
+}
+
+const BITMAP_BITS: i64 = 32 << 10;
+
+/// An integer or a decimal, to a number of places that may be negative, by a named rule.
+fn round_exactly(call: &Call) -> Option<Kernel> {
+    let (result, places) = (call.result, call.literal(1)?.values::<i32>()[0]);
+    let scale = Shape::of(call.input(0)).map_or(0, |shape| shape.scale);
+    let unit = power((scale - places).max(0));
+    let rounds_up: fn(i128, i128, i128) -> bool = match call.text(2)? {
+        "floor" => |_, _, _| false,
+        "ceiling" => |_, below, _| below > 0,
+        "half_even" => |floor, below, above| below > above || below == above && floor % 2 != 0,
+        _ => |floor, below, above| below > above || below == above && floor >= 0,
+    };
+    Some(Kernel::to_value(result, 1, move |row| {
+        let value = match row.value(0) {
+            Value::Integer(value) => value.into(),
+            _ => row.get::<i128>(0),
+        };
+        let (floor, below) = (value.div_euclid(unit), value.rem_euclid(unit));
+        let rounded = floor + i128::from(rounds_up(floor, below, unit - below));
+        match Shape::of(result) {
+            Some(shape) => Some(Value::exact(result, shape.convert(rounded, places.min(scale))?)),
+            None => Some(rounded * unit)
+                .filter(|whole| whole.abs() >> (8 * result.width() - 1) == 0)
+                .map(|whole| Value::exact(result, whole)),
+        }
+    }))
+}
+
+const LN2_HIGH: f64 = f64::from_bits(0x3fe6_2e42_fee0_0000);
+const LN2_LOW: f64 = f64::from_bits(0x3dea_39ef_3579_3c76);
+
+/// The coefficients of log((1 + s) / (1 - s)) / s - 2, in powers of s squared.
+const SERIES: [u64; 7] = [
+    0x3fe5_5555_5555_5593,
+    0x3fd9_9999_9997_fa04,
+    0x3fd2_4924_9422_9359,
+    0x3fcc_71c5_1d8e_78af,
+    0x3fc7_4664_96cb_03de,
+    0x3fc3_9a09_d078_c69f,
+    0x3fc2_f112_df3e_5244,
+];
+
+fn series(z: f64, terms: impl DoubleEndedIterator<Item = &'static u64>) -> f64 {
+    terms.rev().fold(0.0, |sum, &term| z * (f64::from_bits(term) + sum))
+}
+
+/// A positive number as a mantissa in [1, 2), the top 20 bits of its fraction, and an exponent.
+fn split(x: f64) -> (f64, u32, i32) {
+    let (half, exponent) = libm::frexp(x);
+    (2.0 * half, (half.to_bits() >> 32) as u32 & 0xf_ffff, exponent - 1)
+}
+
+fn ln(x: f64) -> f64 {
+    if !(x > 0.0 && x.is_finite()) {
+        return x.ln();
+    }
+    let (mantissa, top, exponent) = split(x);
+    let halved = top >= 0x6_a09c;
+    let (f, k) = (
+        if halved { mantissa / 2.0 } else { mantissa } - 1.0,
+        f64::from(exponent + i32::from(halved)),
+    );
+    if (top + 2) & 0xf_ffff < 3 {
+        return k * LN2_HIGH - ((f * f * (0.5 - f * (1.0 / 3.0)) - k * LN2_LOW) - f);
+    }
+    let s = f / (2.0 + f);
+    let (z, half_square) = (s * s, 0.5 * f * f);
+    let odd = z * (f64::from_bits(SERIES[0]) + series(z * z, SERIES[2..].iter().step_by(2)));
+    let rest = odd + series(z * z, SERIES[1..].iter().step_by(2));
+    match top {
+        0x6_147a..=0x6_b851 => {
+            k * LN2_HIGH - ((half_square - (s * (half_square + rest) + k * LN2_LOW)) - f)
+        }
+        _ => k * LN2_HIGH - ((s * (f - rest) - k * LN2_LOW) - f),
+    }
+}
+
+fn log10(x: f64) -> f64 {
+    if !x.is_finite() {
+        return x;
+    }
+    let (mantissa, _, exponent) = split(x);
+    let (mantissa, k) = if exponent < 0 {
+        (mantissa / 2.0, f64::from(exponent + 1))
+    } else {
+        (mantissa, exponent.into())
+    };
+    k * f64::from_bits(0x3d59_fef3_11f1_2b36)
+        + LOG10_E * ln(mantissa)
+        + k * f64::from_bits(0x3fd3_4413_509f_6000)
+}
+
+fn log1p(x: f64) -> f64 {
+    if !(x > -1.0 && x.is_finite()) {
+        return x.ln_1p();
+    } else if x.abs() < 2f64.powi(-29) {
+        return x - x * x * 0.5;
+    }
+    let top_word = (x.to_bits() >> 32) as u32;
+    // 1 + x is 2^k * (1 + f), and `lost` corrects for the rounding of that sum.
+    let (mut f, mut k, mut lost, mut near_one) = (x, 0.0, 0.0, false);
+    if top_word >= if x > 0.0 { 0x3fda_827a } else { 0xbfd2_bec4 } {
+        let sum = if x < 2f64.powi(53) { 1.0 + x } else { x };
+        let (mantissa, top, exponent) = split(sum);
+        lost = if sum == x && x >= 2f64.powi(53) {
+            0.0
+        } else if exponent > 0 {
+            1.0 - (sum - x)
+        } else {
+            x - (sum - 1.0)
+        } / sum;
+        let halved = top >= 0x6_a09e;
+        (f, k) = (
+            if halved { mantissa / 2.0 } else { mantissa } - 1.0,
+            f64::from(exponent + i32::from(halved)),
+        );
+        near_one = if halved { (0x10_0000 - top) >> 2 } else { top } == 0;
+    }
+    let (half_square, s, low) = (0.5 * f * f, f / (2.0 + f), k * LN2_LOW + lost);
+    let rest = series(s * s, SERIES.iter());
+    match (near_one, k) {
+        (true, _) => k * LN2_HIGH - ((half_square * (1.0 - f * (2.0 / 3.0)) - low) - f),
+        (_, 0.0) => f - (half_square - s * (half_square + rest)),
+        _ => k * LN2_HIGH - ((half_square - (s * (half_square + rest) + low)) - f),
+    }
+}
+
+fn sinh(x: f64) -> Option<f64> {
+    let (half, t) = (0.5f64.copysign(x), libm::expm1(x.abs()));
+    match x.abs() {
+        size if size < 2f64.powi(-28) => Some(x),
+        ..1.0 => Some(half * (2.0 * t - t * t / (t + 1.0))),
+        ..22.0 => Some(half * (t + t / (t + 1.0))),
+        size => (size < 709.0).then(|| half * exp(size)),
+    }
+}
+
+fn cosh(x: f64) -> Option<f64> {
+    match x.abs() {
+        size if size.to_bits() >> 32 < 0x3fd6_2e43 => {
+            let t = libm::expm1(size);
+            Some(1.0 + t * t / ((1.0 + t) + (1.0 + t)))
+        }
+        size @ ..22.0 => Some(0.5 * exp(size) + 0.5 / exp(size)),
+        size => (size < 709.0).then(|| 0.5 * exp(size)),
+    }
+}
+
+fn tanh(x: f64) -> f64 {
+    match x.abs() {
+        size if size < 2f64.powi(-55) || size.is_nan() => x,
+        size @ ..1.0 => {
+            let t = libm::expm1(-2.0 * size);
+            -t / (t + 2.0)
+        }
+        size @ ..22.0 => 1.0 - 2.0 / (libm::expm1(2.0 * size) + 2.0),
+        _ => 1.0,
+    }
+    .copysign(x)
+}

@@ -1,0 +1,140 @@
+//! Timestamps in a pattern such as `yyyy-MM-dd HH:mm`. The plan holds only the letters known here.
+
+use chrono::{Datelike, Month, Timelike};
+
+use super::Call;
+use super::datetime::make_date;
+use super::spelling::{append, digits, fraction, micros_of_day, offset, write_padded};
+use super::zone::{DAY, SECOND, Zone};
+use crate::Kernel;
+
+const WEEKDAYS: [&str; 7] =
+    ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+
+pub fn bind(call: &Call) -> Option<Kernel> {
+    let kernel = match call.name {
+        "format_time" => {
+            let (pattern, zone) = (Pattern::new(call.text(1)?), call.zone(2)?);
+            Kernel::to_bytes(call.result, move |row, out| pattern.write(out, row.long(0), &zone))
+        }
+        "parse_time" => {
+            let (pattern, zone) = (Pattern::new(call.text(1)?), call.zone(2)?);
+            Kernel::to_number(call.result, move |row| pattern.parse(row.bytes(0), &zone))
+        }
+        _ => return None,
+    };
+    Some(kernel.taking(1).raising_if(true))
+}
+
+enum Token {
+    Literal(u8),
+    /// A letter, and how often it is repeated.
+    Field(u8, usize),
+}
+
+pub struct Pattern(Vec<Token>);
+
+impl Pattern {
+    pub fn new(pattern: &str) -> Self {
+        let mut tokens = Vec::new();
+        for (number, part) in pattern.split('\'').enumerate() {
+            for run in part.as_bytes().chunk_by(|a, b| a == b) {
+                match number % 2 == 0 && run[0].is_ascii_alphabetic() {
+                    true => tokens.push(Token::Field(run[0], run.len())),
+                    false => tokens.extend(run.iter().copied().map(Token::Literal)),
+                }
+            }
+        }
+        Self(tokens)
+    }
+
+    pub fn write(&self, out: &mut Vec<u8>, instant: i64, zone: &Zone) -> Option<()> {
+        let time = zone.calendar(instant).filter(|time| (1..=9999).contains(&time.year()))?;
+        let name = |name: &'static str, width| if width == 4 { name } else { &name[..3] };
+        self.0.iter().try_for_each(|token| match *token {
+            Token::Literal(byte) => append(out, [byte]),
+            Token::Field(b'M', width @ 3..) => append(out, name(month(time.month())?, width)),
+            Token::Field(b'E', width) => {
+                append(out, name(WEEKDAYS[time.weekday() as usize], width))
+            }
+            Token::Field(b'a', _) => append(out, if time.hour() < 12 { "AM" } else { "PM" }),
+            Token::Field(b'X', _) => match zone.offset(instant)? / SECOND {
+                0 => append(out, "Z"),
+                seconds => {
+                    let minutes =
+                        (seconds % 60 == 0).then_some(seconds.unsigned_abs() as u32 / 60)?;
+                    append(out, if seconds < 0 { "-" } else { "+" }).and(write_padded(
+                        out,
+                        minutes / 60,
+                        2,
+                    ));
+                    append(out, ":").and(write_padded(out, minutes % 60, 2))
+                }
+            },
+            Token::Field(letter, width) => {
+                let number = match letter {
+                    b'y' => time.year() as u32 % if width == 2 { 100 } else { 10_000 },
+                    b'Q' => time.quarter(),
+                    b'M' => time.month(),
+                    b'd' => time.day(),
+                    b'D' => time.ordinal(),
+                    b'H' => time.hour(),
+                    b'h' => time.hour12().1,
+                    b'm' => time.minute(),
+                    b's' => time.second(),
+                    _ => time.nanosecond() / 10u32.pow(9 - width as u32),
+                };
+                write_padded(out, number, width)
+            }
+        })
+    }
+
+    /// Declines any text that does not fit the pattern exactly.
+    pub fn parse(&self, mut text: &[u8], zone: &Zone) -> Option<i64> {
+        let ([mut year, mut month_number, mut day], mut clock) = ([1970, 1, 1], [0; 3]);
+        let (mut micros, mut given) = (0, None);
+        for token in &self.0 {
+            let (letter, width) = match *token {
+                Token::Literal(byte) => {
+                    text = text.strip_prefix(&[byte])?;
+                    continue;
+                }
+                Token::Field(letter, width) => (letter, width),
+            };
+            let len = match (letter, width) {
+                (b'X', _) => {
+                    if text.starts_with(b"Z") {
+                        1
+                    } else {
+                        6
+                    }
+                }
+                (b'S', _) => width,
+                (_, 1) => text.iter().take(2).take_while(|byte| byte.is_ascii_digit()).count(),
+                _ => width,
+            };
+            let part = text.split_off(..len)?;
+            match (letter, width) {
+                (b'X', _) => given = Some(offset(part)?),
+                (b'S', _) => micros = fraction(part)?,
+                (b'y', _) => year = digits(part)? + if width == 2 { 2000 } else { 0 },
+                (b'M', 3) => {
+                    month_number = (1..=12).find(|&n| {
+                        month(n).is_some_and(|name| name.as_bytes()[..3].eq_ignore_ascii_case(part))
+                    })?
+                }
+                (b'M', _) => month_number = digits(part)?,
+                (b'd', _) => day = digits(part)?,
+                _ => clock[b"Hms".iter().position(|&known| known == letter)?] = digits(part)?,
+            }
+        }
+        let days = make_date(year as i32, month_number as i32, day as i32)
+            .filter(|_| text.is_empty() && year > 0)?;
+        let local = i64::from(days) * DAY + micros_of_day(clock[0], clock[1], clock[2])? + micros;
+        given.map_or_else(|| zone.instant(local), |offset| Some(local - offset))
+    }
+}
+
+fn month(number: u32) -> Option<&'static str> {
+    Some(Month::try_from(number as u8).ok()?.name())
+}

@@ -1,0 +1,234 @@
+//! Puts structs, arrays and maps together from the levels of their leaves.
+
+use bytes::Bytes;
+use ferro_vector::nested::{build, write_array, write_map, write_struct};
+use ferro_vector::{Array, DataType, Result, Vector};
+
+use super::column::concat;
+use super::damaged;
+use super::hybrid::HybridDecoder;
+use super::page::DataPage;
+use super::pages::Pages;
+
+/// How a requested type is stored. `L` stands for a leaf column.
+pub struct Tree<L> {
+    pub data_type: DataType,
+    /// The definition level from which a value is not null.
+    pub defined: u8,
+    pub leaf: Option<L>,
+    /// As in `Field`. One with no leaf and no children is missing from the file.
+    pub children: Vec<Tree<L>>,
+}
+
+impl<L> Tree<L> {
+    pub fn leaves(&self) -> Vec<&L> {
+        self.leaf.iter().chain(self.children.iter().flat_map(Self::leaves)).collect()
+    }
+
+    pub fn try_map<M>(&self, convert: &impl Fn(&L) -> Result<M>) -> Result<Tree<M>> {
+        Ok(Tree {
+            data_type: self.data_type,
+            defined: self.defined,
+            leaf: self.leaf.as_ref().map(convert).transpose()?,
+            children: self
+                .children
+                .iter()
+                .map(|child| child.try_map(convert))
+                .collect::<Result<_>>()?,
+        })
+    }
+}
+
+/// Entries of a leaf column.
+#[derive(Default)]
+struct Levels {
+    repetitions: Vec<u8>,
+    definitions: Vec<u8>,
+}
+
+pub struct LeafReader {
+    pages: Pages,
+    /// The current page's levels and values, and how many of its entries have been read.
+    levels: Levels,
+    values: Option<DataPage>,
+    position: usize,
+}
+
+impl LeafReader {
+    pub fn new(pages: Pages) -> Self {
+        Self { pages, levels: Levels::default(), values: None, position: 0 }
+    }
+
+    fn load(&mut self) -> Result<()> {
+        let Some(page) = self.pages.next()? else { return Ok(()) };
+        let decode = |bytes: &Bytes, most: i16| -> Result<Vec<u8>> {
+            let Some(bits) = most.checked_ilog2() else { return Ok(vec![0; page.entries]) };
+            let levels =
+                HybridDecoder::new(bytes.clone(), bits as usize + 1)?.read(0, page.entries)?;
+            Ok(levels[..page.entries].iter().map(|&level| level as u8).collect())
+        };
+        let descriptor = &self.pages.descriptor;
+        self.levels = Levels {
+            repetitions: decode(&page.repetitions, descriptor.max_rep_level())?,
+            definitions: decode(&page.definitions, descriptor.max_def_level())?,
+        };
+        let count = self.count(&self.levels.definitions);
+        (self.values, self.position) =
+            (Some(DataPage::new(count, None, self.pages.values(page, count)?)), 0);
+        Ok(())
+    }
+
+    fn count(&self, definitions: &[u8]) -> usize {
+        definitions
+            .iter()
+            .filter(|&&level| i16::from(level) == self.pages.descriptor.max_def_level())
+            .count()
+    }
+
+    /// The entries of the next rows, and their values that are not null. A row may span pages.
+    fn read(&mut self, mut rows: usize) -> Result<(Levels, Vec<Vector>)> {
+        let (mut levels, mut parts) = (Levels::default(), Vec::new());
+        loop {
+            let rest = &self.levels.repetitions[self.position..];
+            let is_next =
+                |&level: &u8| level == 0 && rows.checked_sub(1).map(|fewer| rows = fewer).is_none();
+            let end = rest.iter().position(is_next);
+            let entries = self.position..self.position + end.unwrap_or(rest.len());
+            self.position = entries.end;
+            levels.repetitions.extend_from_slice(&self.levels.repetitions[entries.clone()]);
+            levels.definitions.extend_from_slice(&self.levels.definitions[entries.clone()]);
+            let count = self.count(&self.levels.definitions[entries]);
+            if let Some(page) = self.values.as_mut().filter(|_| count > 0) {
+                parts.push(page.read(count, None, self.pages.dictionary.as_mut())?);
+            }
+            if end.is_some() || self.pages.has_ended() {
+                return if rows == 0 {
+                    Ok((levels, parts))
+                } else {
+                    Err(damaged("the column ends early"))
+                };
+            }
+            self.load()?;
+        }
+    }
+}
+
+/// Which entries begin a value of some node: those that repeat no deeper than the arrays around it,
+/// and in which those arrays have an element.
+#[derive(Clone, Copy, Default)]
+struct Slots {
+    repetition: u8,
+    definition: u8,
+}
+
+impl Levels {
+    /// The definition level of each value.
+    fn of(&self, slots: Slots) -> impl Iterator<Item = u8> + Clone {
+        let entries = self.repetitions.iter().zip(&self.definitions);
+        entries
+            .filter(move |&(&r, &d)| r <= slots.repetition && d >= slots.definition)
+            .map(|(_, &d)| d)
+    }
+}
+
+impl Tree<LeafReader> {
+    pub fn skip(&mut self, rows: usize) -> Result<()> {
+        self.leaf.as_mut().map(|leaf| leaf.read(rows)).transpose()?;
+        self.children.iter_mut().try_for_each(|child| child.skip(rows))
+    }
+
+    pub fn read(&mut self, rows: usize) -> Result<Array> {
+        let (array, _) =
+            self.assemble(rows, Slots::default())?.ok_or_else(|| damaged("no leaf"))?;
+        if array.len() == rows { Ok(array) } else { Err(damaged("levels disagree")) }
+    }
+
+    /// The node's values and the levels of its first leaf, or `None` if the file lacks it.
+    fn assemble(&mut self, rows: usize, slots: Slots) -> Result<Option<(Array, Levels)>> {
+        let (data_type, defined) = (self.data_type, self.defined);
+        if let Some(leaf) = &mut self.leaf {
+            let (levels, parts) = leaf.read(rows)?;
+            let values = (!parts.is_empty()).then(|| concat(parts).flatten());
+            return Ok(Some((
+                spread(data_type, values.as_deref(), levels.of(slots).map(|d| d == defined))?,
+                levels,
+            )));
+        }
+        let inner = match data_type {
+            DataType::Struct(_) => slots,
+            _ => Slots { repetition: slots.repetition + 1, definition: defined + 1 },
+        };
+        let children = self.children.iter_mut().map(|child| child.assemble(rows, inner));
+        let (children, levels): (Vec<_>, Vec<_>) =
+            children.map(|child| child.map(Option::unzip)).collect::<Result<_>>()?;
+        let Some(levels) = levels.into_iter().flatten().next() else { return Ok(None) };
+        let len = levels.of(inner).count();
+        if children.iter().flatten().any(|child| child.len() != len) {
+            return Err(damaged("levels disagree"));
+        }
+        let value =
+            |child: usize, at: usize| children[child].as_ref().map(|child| child.value(at)).into();
+        let valid = levels.of(slots).map(|level| level >= defined);
+        let offsets = if let DataType::Struct(_) = data_type {
+            Vec::new()
+        } else {
+            offsets(&levels, slots, inner)
+        };
+        let array = build(data_type, valid, |row, out| match data_type {
+            DataType::Struct(types) => {
+                write_struct(out, types, (0..types.len()).map(|child| value(child, row)))
+            }
+            DataType::Map(&key, &item) => write_map(
+                out,
+                (key, item),
+                (offsets[row]..offsets[row + 1]).map(|at| (value(0, at), value(1, at))),
+            ),
+            _ => write_array(
+                out,
+                self.children[0].data_type,
+                (offsets[row]..offsets[row + 1]).map(|at| value(0, at)),
+            ),
+        });
+        Ok(Some((array, levels)))
+    }
+}
+
+/// Where each array's elements begin, and last where they all end.
+fn offsets(levels: &Levels, arrays: Slots, elements: Slots) -> Vec<usize> {
+    let (mut offsets, mut count) = (Vec::new(), 0);
+    for (&repetition, &definition) in levels.repetitions.iter().zip(&levels.definitions) {
+        if repetition <= arrays.repetition && definition >= arrays.definition {
+            offsets.push(count);
+        }
+        count +=
+            usize::from(repetition <= elements.repetition && definition >= elements.definition);
+    }
+    offsets.push(count);
+    offsets
+}
+
+/// Puts the values in the rows that are valid.
+fn spread(
+    data_type: DataType,
+    values: Option<&Array>,
+    valid: impl Iterator<Item = bool>,
+) -> Result<Array> {
+    let valid: Vec<bool> = valid.collect();
+    let count = valid.iter().filter(|&&valid| valid).count();
+    match values {
+        None if count == 0 => Ok(Array::null(data_type, valid.len())),
+        Some(values) if values.len() == count && count == valid.len() => Ok(values.clone()),
+        Some(values) if values.len() == count => {
+            let mut seen = 0;
+            let indices: Vec<u32> = valid
+                .iter()
+                .map(|&valid| {
+                    seen += u32::from(valid);
+                    seen.max(1) - 1
+                })
+                .collect();
+            Ok(values.take(&indices).with_nulls(Some(valid.into())))
+        }
+        _ => Err(damaged("levels disagree")),
+    }
+}

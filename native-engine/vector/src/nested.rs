@@ -1,0 +1,231 @@
+//! Nested values, byte for byte as Spark's UnsafeRow holds them. Equal values have equal bytes, so
+//! every operator can carry and group them as strings.
+//!
+//! A struct is a row. An array is its length, a bit per null, a slot per element, and the values of
+//! variable length. A map is the size of its array of keys, that array, and one of its values.
+
+use std::ops::Range;
+
+use crate::rows::{WIDE_DECIMAL, from_big_endian, null_bytes, twos_complement_len};
+use crate::{Array, ArrayBuilder, DataType, Physical, Value, with_integer};
+
+const WORD: usize = 8;
+
+#[inline]
+fn word(bytes: &[u8], at: usize) -> u64 {
+    u64::from_le_bytes(*bytes[at..].first_chunk().expect("a whole word"))
+}
+
+#[inline]
+fn slot_width(element: DataType) -> usize {
+    if matches!(element, DataType::Decimal { .. }) { WORD } else { element.width().min(WORD) }
+}
+
+#[inline]
+fn read(bytes: &[u8], at: usize, data_type: DataType) -> Value<'_> {
+    let located = || {
+        let location = word(bytes, at);
+        &bytes[(location >> 32) as usize..][..location as u32 as usize]
+    };
+    match data_type.physical() {
+        Physical::View => Value::Bytes(located()),
+        Physical::I128 => Value::Wide(from_big_endian(located())),
+        Physical::F64 => Value::Float(f64::from_bits(word(bytes, at))),
+        Physical::F32 => {
+            Value::Float(f32::from_le_bytes(*bytes[at..].first_chunk().expect("a slot")).into())
+        }
+        _ => with_integer!(data_type, T =>
+            Value::Integer(T::from_le_bytes(*bytes[at..].first_chunk().expect("a slot")) as i64),
+            _ => unreachable!()),
+    }
+}
+
+#[inline]
+pub fn field<'a>(types: &[DataType], row: &'a [u8], number: usize) -> Value<'a> {
+    if row[number / 8] >> (number % 8) & 1 == 1 {
+        return Value::Null;
+    }
+    read(row, null_bytes(types.len()) + WORD * number, types[number])
+}
+
+/// An array's elements.
+#[derive(Clone, Copy)]
+pub struct List<'a> {
+    bytes: &'a [u8],
+    pub element: DataType,
+    pub len: usize,
+}
+
+impl<'a> List<'a> {
+    #[inline]
+    pub fn new(element: DataType, bytes: &'a [u8]) -> Self {
+        Self { bytes, element, len: word(bytes, 0) as usize }
+    }
+
+    #[inline]
+    pub fn get(self, number: usize) -> Value<'a> {
+        if self.bytes[WORD + number / 8] >> (number % 8) & 1 == 1 {
+            return Value::Null;
+        }
+        read(
+            self.bytes,
+            WORD + null_bytes(self.len) + slot_width(self.element) * number,
+            self.element,
+        )
+    }
+
+    pub fn iter(self) -> impl ExactSizeIterator<Item = Value<'a>> + DoubleEndedIterator + Clone {
+        (0..self.len).map(move |number| self.get(number))
+    }
+}
+
+/// A map's arrays of keys and of values.
+pub fn map_parts(map: &[u8]) -> (&[u8], &[u8]) {
+    map[WORD..].split_at(word(map, 0) as usize)
+}
+
+/// A struct's fields, an array's elements, or a map's keys and values in turn.
+pub fn children(
+    data_type: DataType,
+    bytes: &[u8],
+) -> impl ExactSizeIterator<Item = (DataType, Value<'_>)> {
+    let len = match data_type {
+        DataType::Struct(types) => types.len(),
+        DataType::Map(..) => 2 * word(bytes, WORD) as usize,
+        _ => word(bytes, 0) as usize,
+    };
+    (0..len).map(move |number| match data_type {
+        DataType::Struct(types) => (types[number], field(types, bytes, number)),
+        DataType::Array(&element) => (element, List::new(element, bytes).get(number)),
+        DataType::Map(&key, &value) => {
+            let (keys, values) = map_parts(bytes);
+            let (element, array) = if number % 2 == 0 { (key, keys) } else { (value, values) };
+            (element, List::new(element, array).get(number / 2))
+        }
+        _ => unreachable!("{data_type:?} is not nested"),
+    })
+}
+
+/// Fills the slot at `at` of the container that begins at `start`. A value of variable length is
+/// appended, in at least `room` bytes.
+#[inline]
+fn write(
+    out: &mut Vec<u8>,
+    start: usize,
+    at: usize,
+    data_type: DataType,
+    value: Value,
+    room: usize,
+) {
+    let mut append = |bytes: &[u8]| {
+        let offset = out.len() - start;
+        out.extend_from_slice(bytes);
+        out.resize(start + offset + bytes.len().next_multiple_of(WORD).max(room), 0);
+        (offset as u64) << 32 | bytes.len() as u64
+    };
+    let bits = match value {
+        Value::Null if room == 0 => return,
+        Value::Null => append(&[]),
+        Value::Integer(value) => value as u64,
+        Value::Float(value) if data_type == DataType::Float => (value as f32).to_bits().into(),
+        Value::Float(value) => value.to_bits(),
+        Value::Wide(value) => {
+            append(&value.to_be_bytes()[WIDE_DECIMAL - twos_complement_len(value)..])
+        }
+        Value::Bytes(bytes) => append(bytes),
+    };
+    let bits = bits.to_le_bytes();
+    match slot_width(data_type) {
+        WORD => out[at..at + WORD].copy_from_slice(&bits),
+        4 => out[at..at + 4].copy_from_slice(&bits[..4]),
+        width => out[at..at + width].copy_from_slice(&bits[..width]),
+    }
+}
+
+#[inline]
+pub fn write_struct<'a>(
+    out: &mut Vec<u8>,
+    types: &[DataType],
+    values: impl Iterator<Item = Value<'a>>,
+) {
+    let (start, slots) = (out.len(), out.len() + null_bytes(types.len()));
+    out.resize(slots + WORD * types.len(), 0);
+    for (number, (&data_type, value)) in types.iter().zip(values).enumerate() {
+        out[start + number / 8] |= (value.is_null() as u8) << (number % 8);
+        let room = if data_type.physical() == Physical::I128 { WIDE_DECIMAL } else { 0 };
+        write(out, start, slots + WORD * number, data_type, value, room);
+    }
+}
+
+#[inline]
+pub fn write_array<'a>(
+    out: &mut Vec<u8>,
+    element: DataType,
+    values: impl ExactSizeIterator<Item = Value<'a>>,
+) {
+    let (start, len, width) = (out.len(), values.len(), slot_width(element));
+    let slots = start + WORD + null_bytes(len);
+    out.extend((len as u64).to_le_bytes());
+    out.resize(slots + (width * len).next_multiple_of(WORD), 0);
+    for (number, value) in values.enumerate() {
+        out[start + WORD + number / 8] |= (value.is_null() as u8) << (number % 8);
+        write(out, start, slots + width * number, element, value, 0);
+    }
+}
+
+pub fn write_map<'a>(
+    out: &mut Vec<u8>,
+    (key, value): (DataType, DataType),
+    entries: impl ExactSizeIterator<Item = (Value<'a>, Value<'a>)> + Clone,
+) {
+    let start = out.len();
+    out.extend([0; WORD]);
+    write_array(out, key, entries.clone().map(|entry| entry.0));
+    let size = (out.len() - start - WORD) as u64;
+    out[start..start + WORD].copy_from_slice(&size.to_le_bytes());
+    write_array(out, value, entries.map(|entry| entry.1));
+}
+
+/// A column of arrays, as one of all their elements. A null array has none.
+pub struct Elements {
+    pub values: Array,
+    /// Where each row's elements begin, and last where they all end.
+    pub offsets: Vec<u32>,
+}
+
+impl Elements {
+    pub fn of(arrays: &Array) -> Self {
+        let element = arrays.data_type().children()[0];
+        let (mut values, mut offsets) = (ArrayBuilder::new(element), vec![0]);
+        for row in 0..arrays.len() {
+            if arrays.is_valid(row) {
+                List::new(element, arrays.bytes(row))
+                    .iter()
+                    .for_each(|value| values.push_value(value));
+            }
+            offsets.push(values.len() as u32);
+        }
+        Self { values: values.finish(), offsets }
+    }
+
+    pub fn range(&self, row: usize) -> Range<usize> {
+        self.offsets[row] as usize..self.offsets[row + 1] as usize
+    }
+}
+
+/// The column whose rows `write` gives, but for those that are null.
+pub fn build(
+    data_type: DataType,
+    valid: impl Iterator<Item = bool>,
+    mut write: impl FnMut(usize, &mut Vec<u8>),
+) -> Array {
+    let (mut builder, mut bytes) = (ArrayBuilder::new(data_type), Vec::new());
+    for (row, valid) in valid.enumerate() {
+        bytes.clear();
+        if valid {
+            write(row, &mut bytes);
+        }
+        builder.push_option(valid.then_some(&bytes));
+    }
+    builder.finish()
+}
