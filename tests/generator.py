@@ -189,22 +189,27 @@ class Generator:
         a, b, c = (f"{self.sources[alias]} {alias}" for alias in "abc")
         key, other = self.random.sample(TYPES, 2)
         mine, theirs, third = (self.column(key, [alias]) for alias in "abc")
-        order = f"{self.column(other, ['a'])} {self.pick(['<>', '<', '>='])} {self.column(other, ['b'])}"
+        order = self.pick([" <> ", " < ", " >= "]).join(self.column(other, [each]) for each in "ab")
         negated, few = (
             self.pick(["", "NOT"]),
             f"{self.column(other, ['a'])} = {self.literal(other)}",
         )
         joined = f" JOIN {c} ON {mine} = {third}"
         totals = [
-            f"(SELECT {self.aggregate([alias])} AS {alias} FROM {table} WHERE {self.expression('BOOLEAN', [alias], 1)})"
+            f"(SELECT {self.aggregate([alias])} AS {alias} FROM {table} "
+            f"WHERE {self.expression('BOOLEAN', [alias], 1)})"
             for alias, table in [("b", b), ("c", c)]
         ]
         return self.pick(
             [
-                f"SELECT {mine} FROM {a}{self.pick(['', joined])} WHERE {negated} EXISTS (SELECT * FROM {b} WHERE {mine} = {theirs} AND {order})",
-                f"SELECT {mine} FROM {a} WHERE {mine} {negated} IN (SELECT {theirs} FROM {b}, {c} WHERE {theirs} = {third})",
-                f"SELECT {mine} FROM {a} {self.pick(['INTERSECT', 'EXCEPT'])} SELECT {theirs} FROM {b}",
-                f"SELECT {mine}, (SELECT {self.aggregate(['b'])} FROM {b} WHERE {mine} = {theirs}) FROM {a} WHERE {few}",
+                f"SELECT {mine} FROM {a}{self.pick(['', joined])} WHERE {negated} EXISTS "
+                f"(SELECT * FROM {b} WHERE {mine} = {theirs} AND {order})",
+                f"SELECT {mine} FROM {a} WHERE {mine} {negated} IN "
+                f"(SELECT {theirs} FROM {b}, {c} WHERE {theirs} = {third})",
+                f"SELECT {mine} FROM {a} {self.pick(['INTERSECT', 'EXCEPT'])} "
+                f"SELECT {theirs} FROM {b}",
+                f"SELECT {mine}, (SELECT {self.aggregate(['b'])} FROM {b} WHERE {mine} = {theirs}) "
+                f"FROM {a} WHERE {few}",
                 f"SELECT {', '.join(totals)}",
                 f"SELECT * FROM {', '.join(totals)}",
             ]

@@ -66,4 +66,4 @@ def spark_submit() -> Path:
     pyspark_version()
     from pyspark.find_spark_home import _find_spark_home
 
-    return Path(_find_spark_home(), "bin", "spark-submit")
+    return Path(_find_spark_home(), "bin", "spark-submit")  # type: ignore[no-untyped-call, unused-ignore]

@@ -93,6 +93,14 @@ def test_speculation_overtakes_a_stalled_task(spark, tmp_path):
     assert outcome.rows == ANSWER, outcome.message
 
 
+def test_an_executor_that_dies_while_writing_leaves_no_partial_or_doubled_file(spark, tmp_path):
+    struck = f"fault(id, IF(id = {ROWS - 1}, '{tmp_path}/halt', NULL)) AS id"
+    rows = spark.sql(f"SELECT {struck}, text FROM {TABLE}")
+    rows.write.option("maxRecordsPerFile", 2000).parquet(str(tmp_path / "t"))
+    assert (tmp_path / "halt").exists()
+    assert run(spark, f"{TOTALS} parquet.`{tmp_path}/t`").rows == ANSWER
+
+
 @pytest.mark.parametrize("damage", ["lost", "cut short", "flipped"])
 def test_a_bad_shuffle_file_is_made_again(spark, damage):
     shuffled = spark.sql(f"SELECT /*+ REPARTITION(3) */ id FROM {TABLE}")._jdf.javaRDD()

@@ -59,7 +59,8 @@ def spark(probe_jar, tmp_path_factory, logs):
         session.sql("SELECT max(id) FROM sales").collect()
     session.sparkContext.setJobDescription(DESCRIPTION)
     session.sql(f"""SELECT shop, histogram_numeric(twice(int(id) + 20), 3) FROM
-        (SELECT /*+ REPARTITION(3) */ * FROM sales WHERE string(id) != '{SECRET}') GROUP BY shop""").collect()
+        (SELECT /*+ REPARTITION(3) */ * FROM sales WHERE string(id) != '{SECRET}')
+        GROUP BY shop""").collect()
     session._jsc.sc().listenerBus().waitUntilEmpty()
     yield session
     session.stop()

@@ -76,7 +76,8 @@ def test_in_a_query(spark, table, line):
 
 
 def test_every_type_is_read_and_passes_through_every_operator(spark, table):
-    query = """SELECT /*+ MERGE(b) */ a.*, b.items1 FROM (SELECT /*+ REPARTITION(3) */ * FROM edges) a
+    query = """SELECT /*+ MERGE(b) */ a.*, b.items1
+        FROM (SELECT /*+ REPARTITION(3) */ * FROM edges) a
         JOIN edges b USING (id) WHERE a.small0 > 0 ORDER BY a.id"""
     for outcome in compare(spark, query, ordered=True):
         assert_native(outcome)

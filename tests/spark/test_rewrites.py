@@ -95,7 +95,8 @@ DELAYED = "EXISTS tested after joins"
 DISTINCT = "duplicates dropped before a semi join"
 MEASURES = "count(*), count(day), sum(day), avg(int(day)), min(day), sum(ticket * 0.01)"
 BRANDS = "FROM sales {} items USING (item) GROUP BY brand"
-COUNTS = "(SELECT count(*) a, max(ticket) b FROM sales WHERE {}), (SELECT sum(day) c FROM sales WHERE {})"
+COUNTS = """(SELECT count(*) a, max(ticket) b FROM sales WHERE {}),
+    (SELECT sum(day) c FROM sales WHERE {})"""
 ABOVE_MEAN = """SELECT ticket FROM sales s JOIN items i USING (item)
     WHERE brand = 3 AND ticket > (SELECT {} FROM sales WHERE item = i.item)"""
 OTHER_DAY = "SELECT ticket FROM sales s WHERE ticket < 2000 AND {} (SELECT * FROM {} WHERE {})"
@@ -139,7 +140,8 @@ CASES = [
     (
         DISTINCT,
         True,
-        "SELECT * FROM days WHERE day IN (SELECT a.day FROM stock a JOIN sales b USING (item) WHERE a.day < 9)",
+        "SELECT * FROM days WHERE day IN "
+        "(SELECT a.day FROM stock a JOIN sales b USING (item) WHERE a.day < 9)",
     ),
     (DISTINCT, False, "SELECT day FROM days INTERSECT ALL SELECT day FROM sales"),
 ]

@@ -14,6 +14,7 @@ pub mod input;
 pub mod join;
 mod key_filter;
 pub mod limit;
+pub mod lines;
 mod node;
 pub mod ordering;
 mod partitioner;
@@ -25,6 +26,7 @@ pub mod sort;
 mod task;
 pub mod union;
 pub mod window;
+pub mod write;
 
 pub use key_filter::KeyFilter;
 pub use node::{Node, Operator, Stream};

@@ -1,6 +1,7 @@
-//! Bytes in and out: Parquet, and the frames of shuffles and spills.
+//! Bytes in and out: Parquet, text, and the frames of shuffles and spills.
 
 pub mod frame;
+pub mod lines;
 pub mod parquet;
 mod spill;
 

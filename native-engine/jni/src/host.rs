@@ -108,6 +108,7 @@ impl Host for JvmHost {
         let splits = splits.map(|split| FileSplit {
             path: split.path,
             local: split.local,
+            compressed: split.compressed,
             start: split.start,
             length: split.length,
             file_size: split.file_size,

@@ -35,7 +35,7 @@ fn guard<T>(env: &mut JNIEnv, body: impl FnOnce(&mut JNIEnv) -> Result<T>) -> Op
             Some(thrown) => env.throw(<&JThrowable>::from(thrown.as_obj())),
             None => env.throw("the exception was lost"),
         },
-        Err(Error::LongOverflow) => env.throw_new("dev/ferro/bridge/LongOverflow", ""),
+        Err(Error::Spark(name)) => env.throw_new("dev/ferro/bridge/NamedError", name),
         Err(Error::Invalid(message)) => env.throw_new("dev/ferro/bridge/FerroException", &*message),
     };
     None

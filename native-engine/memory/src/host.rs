@@ -10,6 +10,8 @@ pub struct FileSplit {
     pub path: String,
     /// Whether `path` is on this machine's file system, to be read without the host.
     pub local: bool,
+    /// Whether the whole file is under a codec, as a text file may be.
+    pub compressed: bool,
     pub start: u64,
     pub length: u64,
     pub file_size: u64,

@@ -1,5 +1,6 @@
 use ferro_exec::Node;
 use ferro_exec::input::Input;
+use ferro_exec::lines::Lines;
 use ferro_exec::range::Range;
 use ferro_exec::scan::Scan;
 use ferro_io::parquet::ReadOptions;
@@ -25,6 +26,7 @@ impl Decoder<'_> {
             Kind::Input(input) => {
                 Node::new(Input { id: input.id, frames: input.frames, types: types.clone() }, types)
             }
+            Kind::Lines(lines) => Lines::node(lines.splits, lines.header, types),
             Kind::Range(range) => Node::new(Range { parameters: range.parameters }, types),
             Kind::Scan(scan) => {
                 let mut names = schema.names.iter().cloned();

@@ -10,7 +10,9 @@ use ferro_exec::project::Project;
 use ferro_exec::sample::Sample;
 use ferro_exec::sort::Sort;
 use ferro_exec::union::Union;
+use ferro_exec::write::Write;
 use ferro_expr::Expr;
+use ferro_io::parquet::write::WriteOptions;
 use ferro_vector::{DataType, Error, Result};
 
 use crate::expression::sort_keys;
@@ -118,6 +120,17 @@ impl Decoder<'_> {
                 types.extend([DataType::Int, *required(&arrays.first().copied())?]);
                 Ok(Node::new(Explode { input, outer: explode.outer }, types))
             }
+            Kind::Write(write) => Ok(Write {
+                input,
+                options: WriteOptions::new(
+                    &write.footer,
+                    &write.codec,
+                    [write.refuses_ancient, write.refuses_ancient_int96],
+                )?,
+                row_group_bytes: write.row_group_bytes as usize,
+                max_rows_per_file: write.max_rows_per_file as usize,
+            }
+            .node()),
             Kind::Draw(draw) => {
                 types.push(if draw.random { DataType::Double } else { DataType::Long });
                 Ok(Node::new(

@@ -9,9 +9,9 @@ pub enum Error {
     /// An exception of the host's, to be thrown again unchanged.
     #[error("the host raised an exception")]
     Host(Arc<dyn Any + Send + Sync>),
-    /// A sum of longs overflowed in ANSI mode.
-    #[error("long overflow")]
-    LongOverflow,
+    /// One of the errors that the host knows by name, and raises as Spark does.
+    #[error("{0}")]
+    Spark(&'static str),
     /// Damaged bytes, or a plan that the engine cannot run.
     #[error("{0}")]
     Invalid(Arc<str>),

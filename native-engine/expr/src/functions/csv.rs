@@ -6,8 +6,8 @@ use ferro_vector::nested::{children, write_struct};
 use ferro_vector::{DataType, Value};
 
 use super::Call;
-use super::pattern::Pattern;
-use super::spelling::{parse, write_value};
+use super::pattern::{Formats, Pattern};
+use super::spelling::write_value;
 use super::string::find;
 use crate::Kernel;
 
@@ -26,15 +26,15 @@ struct Dialect {
     escape: u8,
 }
 
-/// After the line: the zone, the delimiter, the quote and the escape, the text that stands for
+/// After the line: the `Formats`, the delimiter, the quote and the escape, the text that stands for
 /// null, the number of columns, and for each field the column that it is in.
 fn from_csv(call: &Call, types: &'static [DataType]) -> Option<Kernel> {
     let text = |argument| Some(call.literal(argument)?.bytes(0).to_vec());
     let number = |argument| Some(call.literal(argument)?.values::<i32>()[0] as usize);
-    let (zone, null, columns) = (call.zone(1)?, text(5)?, number(6)?);
+    let (formats, null, columns) = (Formats::of(call)?, text(7)?, number(8)?);
     let dialect =
-        Dialect { delimiter: text(2)?, quote: *text(3)?.first()?, escape: *text(4)?.first()? };
-    let positions: Vec<usize> = (7..call.arguments.len()).map(number).collect::<Option<_>>()?;
+        Dialect { delimiter: text(4)?, quote: *text(5)?.first()?, escape: *text(6)?.first()? };
+    let positions: Vec<usize> = (9..call.arguments.len()).map(number).collect::<Option<_>>()?;
     Some(Kernel::to_bytes(call.result, move |row, out| {
         let mut tokens = Vec::with_capacity(columns);
         dialect.split(
@@ -44,11 +44,12 @@ fn from_csv(call: &Call, types: &'static [DataType]) -> Option<Kernel> {
         let mut complete = tokens.len() == columns;
         let values = types.iter().zip(&positions).map(|(&data_type, &position)| {
             match tokens.get(position) {
-                Some(Some(token)) if **token != *null => parse(data_type, token, &zone)
-                    .unwrap_or_else(|| {
+                Some(Some(token)) if **token != *null => {
+                    formats.parse(data_type, token).unwrap_or_else(|| {
                         complete = false;
                         Value::Null
-                    }),
+                    })
+                }
                 _ => Value::Null,
             }
         });

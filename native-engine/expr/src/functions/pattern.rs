@@ -2,9 +2,11 @@
 
 use chrono::{Datelike, Month, Timelike};
 
+use ferro_vector::{DataType, Value};
+
 use super::Call;
 use super::datetime::make_date;
-use super::spelling::{append, digits, fraction, micros_of_day, offset, write_padded};
+use super::spelling::{self, append, digits, fraction, micros_of_day, offset, write_padded};
 use super::zone::{DAY, SECOND, Zone};
 use crate::Kernel;
 
@@ -24,6 +26,37 @@ pub fn bind(call: &Call) -> Option<Kernel> {
         _ => return None,
     };
     Some(kernel.taking(1).raising_if(true))
+}
+
+/// How CSV or JSON spells its dates and timestamps.
+pub struct Formats {
+    zone: Zone,
+    date: Option<Pattern>,
+    timestamp: Option<Pattern>,
+}
+
+impl Formats {
+    /// From the arguments after the text: the zone, and two patterns that are null for the default.
+    pub fn of(call: &Call) -> Option<Self> {
+        Some(Self {
+            zone: call.zone(1)?,
+            date: call.text(2).map(Pattern::new),
+            timestamp: call.text(3).map(Pattern::new),
+        })
+    }
+
+    #[inline]
+    pub fn parse<'a>(&self, data_type: DataType, text: &'a [u8]) -> Option<Value<'a>> {
+        match (data_type, &self.date, &self.timestamp) {
+            (DataType::Date, Some(pattern), _) => Some(
+                pattern.parse_local(text).filter(|time| time.1.is_none())?.0.div_euclid(DAY).into(),
+            ),
+            (DataType::Timestamp, _, Some(pattern)) => {
+                pattern.parse(text, &self.zone).map(Value::from)
+            }
+            _ => spelling::parse(data_type, text, &self.zone),
+        }
+    }
 }
 
 enum Token {
@@ -89,8 +122,13 @@ impl Pattern {
         })
     }
 
-    /// Declines any text that does not fit the pattern exactly.
-    pub fn parse(&self, mut text: &[u8], zone: &Zone) -> Option<i64> {
+    fn parse(&self, text: &[u8], zone: &Zone) -> Option<i64> {
+        let (local, offset) = self.parse_local(text)?;
+        offset.map_or_else(|| zone.instant(local), |offset| Some(local - offset))
+    }
+
+    /// The wall clock's time and any offset. Declines text that does not fit the pattern exactly.
+    fn parse_local(&self, mut text: &[u8]) -> Option<(i64, Option<i64>)> {
         let ([mut year, mut month_number, mut day], mut clock) = ([1970, 1, 1], [0; 3]);
         let (mut micros, mut given) = (0, None);
         for token in &self.0 {
@@ -131,7 +169,7 @@ impl Pattern {
         let days = make_date(year as i32, month_number as i32, day as i32)
             .filter(|_| text.is_empty() && year > 0)?;
         let local = i64::from(days) * DAY + micros_of_day(clock[0], clock[1], clock[2])? + micros;
-        given.map_or_else(|| zone.instant(local), |offset| Some(local - offset))
+        Some((local, given))
     }
 }
 

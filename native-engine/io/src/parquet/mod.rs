@@ -15,8 +15,9 @@ mod schema;
 mod simd;
 mod source;
 mod transcode;
+pub mod write;
 
-pub use file::{FieldReader, ParquetFile, RowGroup};
+pub use file::{Fetch, FieldReader, ParquetFile, RowGroup};
 pub use schema::ReadOptions;
 
 fn damaged(what: &str) -> ferro_vector::Error {

@@ -31,8 +31,8 @@ pub struct Format {
     pub data_type: DataType,
 }
 
-const JULIAN_EPOCH_DAY: i64 = 2_440_588;
-const MICROS_PER_DAY: i64 = 86_400_000_000;
+pub const JULIAN_EPOCH_DAY: i64 = 2_440_588;
+pub const MICROS_PER_DAY: i64 = 86_400_000_000;
 
 impl Format {
     pub fn decode(self, data: Bytes, count: usize) -> Result<Array> {

@@ -27,8 +27,8 @@ pub struct FileColumn {
 }
 
 /// From these values on, the hybrid calendar and the proleptic one agree in every zone.
-const GREGORIAN_DAYS: i128 = -141_427;
-const GREGORIAN_MICROS: i128 = -2_208_988_800_000_000;
+pub const GREGORIAN_DAYS: i128 = -141_427;
+pub const GREGORIAN_MICROS: i128 = -2_208_988_800_000_000;
 
 pub fn resolve(
     metadata: &ParquetMetaData,

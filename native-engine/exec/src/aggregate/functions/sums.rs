@@ -83,7 +83,7 @@ impl Fold for LongSum {
 
     fn write(&self, states: &[LongState]) -> Result<Vec<Array>> {
         if self.checked && states.iter().any(|state| state.overflowed) {
-            return Err(Error::LongOverflow);
+            return Err(Error::Spark("long overflow"));
         }
         Ok(vec![Array::from_options(
             DataType::Long,

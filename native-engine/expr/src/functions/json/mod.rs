@@ -10,14 +10,15 @@ use ferro_vector::{DataType, Value};
 use jiter::{Jiter, Peek};
 
 use super::Call;
+use super::pattern::Formats;
 use crate::Kernel;
 
 pub fn bind(call: &Call) -> Option<Kernel> {
     let result = call.result;
     let kernel = match call.name {
         "get_json_object" => path::kernel(call)?,
-        // The zone and the names of the fields follow.
-        "from_json" => read::kernel(call.field(result, 2), call.zone(1)?).raising_if(true),
+        // The formats and the names of the fields follow.
+        "from_json" => read::kernel(call.field(result, 4), Formats::of(call)?).raising_if(true),
         "to_json" => write::kernel(call.field(call.input(0), 2), call.zone(1)?),
         "json_array_length" => Kernel::to_value(result, 1, |row| {
             let mut json = Jiter::new(row.text(0)?.as_bytes());

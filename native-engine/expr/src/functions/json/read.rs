@@ -5,13 +5,12 @@ use ferro_vector::{DataType, Field, Value};
 use jiter::{Jiter, Peek};
 
 use crate::Kernel;
-use crate::functions::spelling::parse;
-use crate::functions::zone::Zone;
+use crate::functions::pattern::Formats;
 
-pub fn kernel(schema: Field, zone: Zone) -> Kernel {
+pub fn kernel(schema: Field, formats: Formats) -> Kernel {
     Kernel::to_bytes(schema.data_type, move |row, out| {
         let document = row.text(0)?.as_bytes();
-        let mut reader = Reader { json: Jiter::new(document), document, zone: &zone };
+        let mut reader = Reader { json: Jiter::new(document), document, formats: &formats };
         let peek = reader.json.peek().ok()?;
         reader.nested(&schema, peek, out)?;
         reader.json.finish().ok()
@@ -36,7 +35,7 @@ impl Parsed<'_> {
 struct Reader<'a> {
     json: Jiter<'a>,
     document: &'a [u8],
-    zone: &'a Zone,
+    formats: &'a Formats,
 }
 
 impl<'a> Reader<'a> {
@@ -91,9 +90,9 @@ impl<'a> Reader<'a> {
     }
 
     fn value(&mut self, field: &Field, peek: Peek) -> Option<Parsed<'a>> {
-        let (data_type, zone) = (field.data_type, self.zone);
+        let (data_type, formats) = (field.data_type, self.formats);
         // The result of `parse` borrows its text only for a string.
-        let scalar = |text: &[u8]| match parse(data_type, text, zone)? {
+        let scalar = |text: &[u8]| match formats.parse(data_type, text)? {
             Value::Integer(value) => Some(Value::Integer(value)),
             Value::Wide(value) => Some(Value::Wide(value)),
             Value::Float(value) => Some(Value::Float(value)),

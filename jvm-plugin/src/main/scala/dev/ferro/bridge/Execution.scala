@@ -5,7 +5,6 @@ import java.util.concurrent.locks.ReentrantLock
 import dev.ferro.Availability
 import dev.ferro.bridge.Input.Bindings
 import org.apache.spark.TaskContext
-import org.apache.spark.sql.catalyst.util.MathUtils
 import org.apache.spark.sql.ferro.{NativeMemory, Tasks}
 
 /**
@@ -29,7 +28,7 @@ private final class Execution(plan: NativePlan, inputs: Bindings, task: Option[T
   override def hasNext: Boolean = locked {
     if (pending.isEmpty && handle != 0) {
       try pending = Option(Native.next(handle)).map(Native.partition(handle) -> _)
-      catch { case _: LongOverflow => MathUtils.addExact(Long.MaxValue, 1L) }
+      catch { case error: NamedError => error.raise() }
       finally if (pending.isEmpty) close()
     }
     pending.nonEmpty

@@ -9,6 +9,7 @@ import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.catalyst.trees.{TreeNodeTag, TreePattern}
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate.SortAggregateExec
+import org.apache.spark.sql.execution.datasources.WriteFilesExec
 import org.apache.spark.sql.execution.exchange.{
   BroadcastExchangeExec,
   Exchange,
@@ -73,6 +74,7 @@ final class ConvertToFerro(session: SparkSession) extends Rule[SparkPlan] {
         FerroBroadcastExchange(broadcast.mode, unordered(children.head))
       case limit: CollectLimitExec if limit.limit >= 0 =>
         FerroOperator.of(limit.withNewChildren(Seq(localLimit(limit.limit, children.head))))
+      case write: WriteFilesExec => FerroWrite(write, children.head)
       case limit: LocalLimitExec => localLimit(limit.limit, children.head)
       case aggregate: SortAggregateExec =>
         val input = children.head match {

@@ -1,6 +1,6 @@
 package dev.ferro.convert
 
-import dev.ferro.exec.{FerroOperator, FerroPlan, NativeSource}
+import dev.ferro.exec.{FerroOperator, FerroPlan, FerroWrite, NativeSource}
 import dev.ferro.rewrite.HashJoinStrategy
 import dev.ferro.translate.Expressions
 import org.apache.spark.sql.execution._
@@ -9,7 +9,8 @@ import org.apache.spark.sql.execution.adaptive.{
   AQEShuffleReadExec,
   QueryStageExec
 }
-import org.apache.spark.sql.execution.command.ExecutedCommandExec
+import org.apache.spark.sql.execution.command.{DataWritingCommandExec, ExecutedCommandExec}
+import org.apache.spark.sql.execution.datasources.WriteFilesExec
 import org.apache.spark.sql.execution.datasources.v2.V2CommandExec
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeLike, Exchange, ReusedExchangeExec}
 import org.apache.spark.sql.execution.joins._
@@ -92,13 +93,16 @@ object Placement {
 
   /** Whether a node has been placed before, or stands for a plan that is placed apart. */
   def isSettled(plan: SparkPlan): Boolean = plan match {
-    case _: FerroPlan | _: QueryStageExec | _: AQEShuffleReadExec | _: ReusedExchangeExec => true
+    case _: FerroPlan | _: FerroWrite | _: QueryStageExec | _: AQEShuffleReadExec |
+        _: ReusedExchangeExec =>
+      true
     case _: AdaptiveSparkPlanExec | _: WholeStageCodegenExec => true
     case _ => false
   }
 
   /** Whether a node works on the catalog or the session, and not on rows. */
   private def onlyCommands(plan: SparkPlan) = plan match {
+    case command: DataWritingCommandExec => command.child.isInstanceOf[WriteFilesExec]
     case _: ExecutedCommandExec | _: CommandResultExec => true
     case _ => plan.isInstanceOf[V2CommandExec] && plan.children.isEmpty
   }

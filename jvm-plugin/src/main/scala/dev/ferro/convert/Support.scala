@@ -11,6 +11,7 @@ import org.apache.spark.sql.execution.aggregate.{
   ObjectHashAggregateExec,
   SortAggregateExec
 }
+import org.apache.spark.sql.execution.datasources.WriteFilesExec
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
 import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
@@ -45,6 +46,7 @@ object Support {
     case _: LocalLimitExec | _: GlobalLimitExec | _: CollectLimitExec | LocalTable() =>
       None
     case _: BroadcastExchangeExec | _: PendingJoin => None
+    case write: WriteFilesExec => Writes.obstacle(write)
     case sample: SampleExec =>
       if (sample.withReplacement) Some("It samples with replacement. Sampling without is native.")
       else None
@@ -93,7 +95,7 @@ object Support {
     "Object$|^Map(Elements|Partitions|Groups)|^CoGroup|^AppendColumns" -> "Use column expressions in place of a typed lambda.",
     "ExistingRDD" -> "Read the data with spark.read, not through an RDD.",
     "InMemoryTableScan" -> "Reading Parquet again is often faster than a cache.",
-    "Scan" -> "Data in Parquet is read natively.",
+    "Scan" -> "Parquet, CSV, JSON and text files are read natively.",
     "Write|Insert|Append|Overwrite|Create" -> "Spark writes the rows, and what computes them can still be native."
   )
 

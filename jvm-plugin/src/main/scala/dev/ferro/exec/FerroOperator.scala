@@ -43,7 +43,8 @@ final case class FerroOperator(spark: SparkPlan, withSubqueries: Seq[Expression]
           Bytes,
           PrunedRowGroups,
           RowsDroppedEarly,
-          SplitsReadBySpark) ++ scan.driverMetrics
+          SplitsReadBySpark,
+          JvmRows) ++ scan.driverMetrics
       case _: BaseAggregateExec | _: SortExec | _: WindowExec | _: ShuffledHashJoinExec |
           _: CartesianProductExec =>
         metricsNamed(PeakMemory, Spill, JvmRows)

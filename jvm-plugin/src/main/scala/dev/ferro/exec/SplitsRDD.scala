@@ -1,19 +1,26 @@
 package dev.ferro.exec
 
 import java.nio.ByteBuffer
+import java.util.Locale
 
 import com.google.protobuf.ByteString
 import dev.ferro.bridge.{Input, RowChunks}
 import dev.ferro.bridge.Input.Bindings
 import dev.ferro.proto
 import org.apache.hadoop.fs.FSDataInputStream
+import org.apache.hadoop.io.compress.CompressionCodecFactory
+import org.apache.hadoop.util.ReflectionUtils
 import org.apache.spark.{Partition, TaskContext}
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{BoundReference, InterpretedUnsafeProjection}
 import org.apache.spark.sql.execution.FileSourceScanExec
-import org.apache.spark.sql.execution.datasources.{FilePartition, PartitionedFile}
+import org.apache.spark.sql.execution.datasources.{
+  FilePartition,
+  PartitionedFile,
+  TextBasedFileFormat
+}
 import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.vectorized.ColumnarBatch
 import org.apache.spark.util.SerializableConfiguration
@@ -25,6 +32,7 @@ final class SplitsRDD private (
     types: Vector[DataType],
     partitionColumns: Int,
     hadoopConf: Option[Broadcast[SerializableConfiguration]],
+    codecSuffixes: Seq[String],
     batchSize: Int)
     extends RDD[Bindings](sparkScan) {
 
@@ -49,6 +57,8 @@ final class SplitsRDD private (
           proto.Splits.Split.newBuilder
             .setPath(if (local) file.pathUri.getPath else file.urlEncodedPath)
             .setLocal(local)
+            .setCompressed(
+              codecSuffixes.exists(file.urlEncodedPath.toLowerCase(Locale.ROOT).endsWith))
             .setStart(file.start)
             .setLength(file.length)
             .setFileSize(file.fileSize)
@@ -95,6 +105,16 @@ final class SplitsRDD private (
 object SplitsRDD {
   private def isLocal(file: PartitionedFile) = file.pathUri.getScheme == "file"
 
+  /** Spark 4 knows some suffixes that Hadoop does not. */
+  private def codecSuffixes(scan: FileSourceScanExec): Seq[String] = {
+    val conf = scan.session.sessionState.newHadoopConf()
+    val suffixes = Vector.newBuilder[String] += ".gzip" += ".zstd"
+    CompressionCodecFactory.getCodecClasses(conf).forEach { codec =>
+      val _ = suffixes += ReflectionUtils.newInstance(codec, conf).getDefaultExtension
+    }
+    suffixes.result()
+  }
+
   def apply(scan: FileSourceScanExec, id: Int, batchSize: Int): SplitsRDD = {
     val remote =
       scan.inputRDD.partitions.exists(!_.asInstanceOf[FilePartition].files.forall(isLocal))
@@ -108,6 +128,8 @@ object SplitsRDD {
       scan.output.map(_.dataType).toVector,
       scan.relation.partitionSchema.size,
       hadoopConf,
-      batchSize)
+      if (scan.relation.fileFormat.isInstanceOf[TextBasedFileFormat]) codecSuffixes(scan) else Nil,
+      batchSize
+    )
   }
 }

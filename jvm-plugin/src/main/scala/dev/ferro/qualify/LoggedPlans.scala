@@ -10,7 +10,7 @@ object LoggedPlans {
 
   /** The kind of operator, each of which has its own gain. */
   val kind: PartialFunction[String, String] = {
-    case name if name.startsWith("Scan parquet") => "scan"
+    case name if name.matches("Scan (parquet|csv|json|text)") => "scan"
     case "Filter" | "Project" | "Generate" | "Sample" | "Union" | "Coalesce" | "Range" |
         "LocalTableScan" =>
       "expressions"
@@ -20,11 +20,12 @@ object LoggedPlans {
     case "SortMergeJoin" | "ShuffledHashJoin" | "CartesianProduct" => "shuffledJoin"
     case "Sort" | "TakeOrderedAndProject" => "sort"
     case "Window" | "WindowGroupLimit" => "window"
+    case "WriteFiles" => "write"
     case "Exchange" => "shuffle"
   }
 
   private val Structural =
-    "AdaptiveSparkPlan|AQEShuffleRead|.*QueryStage|WholeStageCodegen.*|InputAdapter|ColumnarToRow|RowToColumnar|.*Subquery.*|Reused.*|Ferro(From|To)Row"
+    "Execute .*|AdaptiveSparkPlan|AQEShuffleRead|.*QueryStage|WholeStageCodegen.*|InputAdapter|ColumnarToRow|RowToColumnar|.*Subquery.*|Reused.*|Ferro(From|To)Row"
 
   private val Call = """(?:partial_|merge_)?(\w+)\(""".r
 

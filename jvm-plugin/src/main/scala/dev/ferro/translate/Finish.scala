@@ -1,10 +1,9 @@
 package dev.ferro.translate
 
-import dev.ferro.translate.functions.Call
+import dev.ferro.translate.functions.{Call, HasNativeForm}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Expression, Literal}
 import org.apache.spark.sql.catalyst.expressions.aggregate._
-import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
 import org.apache.spark.sql.catalyst.util.ArrayData
 import org.apache.spark.sql.types.{DataType, StructType}
 
@@ -14,7 +13,7 @@ import org.apache.spark.sql.types.{DataType, StructType}
  */
 final case class Finish(aggregate: Finish.Function, children: Seq[Expression])
     extends Expression
-    with CodegenFallback {
+    with HasNativeForm {
   @transient private lazy val function = aggregate.function.withNewMutableAggBufferOffset(0)
 
   override def dataType: DataType = aggregate.function.dataType
@@ -30,7 +29,7 @@ final case class Finish(aggregate: Finish.Function, children: Seq[Expression])
   private def finish[T](typed: TypedImperativeAggregate[T], buffer: Array[Byte]) =
     typed.eval(typed.merge(typed.createAggregationBuffer(), typed.deserialize(buffer)))
 
-  def native: Option[Call] = PartialFunction.condOpt(aggregate.function) {
+  override def native: Option[Call] = PartialFunction.condOpt(aggregate.function) {
     case _: BloomFilterAggregate => Call("bloom_filter_or_null", children)
     case _: CollectList =>
       Call(

@@ -33,16 +33,27 @@ object Generators {
       Seq(Literal(s"_$number"), value)
     })
 
-  def apply(generate: GenerateExec, child: Relation): Relation = {
-    val arrays = Alias(array(generate.generator).get, "arrays")()
+  /** The relation of the kept columns and two more, and those: the position and the element. */
+  def explode(
+      input: Relation,
+      kept: Seq[Attribute],
+      arrays: Expression,
+      outer: Boolean): (Relation, Attribute, Attribute) = {
     val position = AttributeReference("position", IntegerType)()
     val element =
       AttributeReference("element", arrays.dataType.asInstanceOf[ArrayType].elementType)()
+    val source = input.project(kept :+ Alias(arrays, "arrays")())
+    (
+      source.extend(kept :+ position :+ element)(
+        _.setExplode(proto.Explode.newBuilder.setOuter(outer))),
+      position,
+      element)
+  }
+
+  def apply(generate: GenerateExec, child: Relation): Relation = {
     val kept = generate.requiredChildOutput
-    val exploded = child
-      .project(kept :+ arrays)
-      .extend(kept :+ position :+ element)(
-        _.setExplode(proto.Explode.newBuilder.setOuter(generate.outer)))
+    val (exploded, position, element) =
+      explode(child, kept, array(generate.generator).get, generate.outer)
     def fields = element.dataType.asInstanceOf[StructType].indices.map(GetStructField(element, _))
     val values = generate.generator match {
       case explode: ExplodeBase =>

@@ -25,9 +25,10 @@ object Operators {
     def pruned(child: SparkPlan, uses: Seq[Expression]) =
       NativeSource(child, stage, Some(AttributeSet(uses)))
     node.spark match {
+      case scan: FileSourceScanExec if TextScans.reads(scan) => TextScans(scan, node.metrics, stage)
       case scan: FileSourceScanExec => Scans(scan, node.metrics, stage, None, needed)
       case FilterExec(condition, child @ FerroOperator(scan: FileSourceScanExec, _))
-          if condition.deterministic =>
+          if condition.deterministic && !TextScans.reads(scan) =>
         child.awaitSubqueries()
         Scans(scan, child.metrics, stage, Some(condition), needed)
       case FilterExec(condition, child) =>

@@ -24,9 +24,9 @@ object Scans {
       relation.options.contains(key) || conf.contains(key) ||
         Option(scan.session.sparkContext.hadoopConfiguration.get(key)).nonEmpty
     // Delta's format is a subclass, which applies deletion vectors and maps columns.
-    if (relation.fileFormat.getClass != classOf[ParquetFileFormat]) {
+    if (relation.fileFormat.getClass != classOf[ParquetFileFormat] && !TextScans.reads(scan)) {
       Some(
-        s"Only Parquet is read natively, and this is ${relation.fileFormat.getClass.getSimpleName}. Store the data as plain Parquet.")
+        s"Only Parquet, CSV, JSON and text are read natively, and this is ${relation.fileFormat.getClass.getSimpleName}. Store the data as plain Parquet.")
     } else if (
       scan.output.size != fields.size + relation.partitionSchema.size ||
       fields.fieldNames.contains(ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME)
@@ -41,12 +41,14 @@ object Scans {
       Some(
         "Parquet encryption is configured. Unset parquet.crypto.factory.class for tables that are not encrypted.")
     } else {
-      fields.collectFirst {
-        case field if !Types.isKnown(field.dataType) || field.dataType == NullType =>
-          s"Column ${field.name} has the type ${field.dataType.sql}. Leave it out."
-        case field if field.metadata.contains("EXISTS_DEFAULT") =>
-          s"Column ${field.name} has a default value. Write the table anew without the default."
-      }
+      fields
+        .collectFirst {
+          case field if !Types.isKnown(field.dataType) || field.dataType == NullType =>
+            s"Column ${field.name} has the type ${field.dataType.sql}. Leave it out."
+          case field if field.metadata.contains("EXISTS_DEFAULT") =>
+            s"Column ${field.name} has a default value. Write the table anew without the default."
+        }
+        .orElse(Some(scan).filter(TextScans.reads).flatMap(TextScans.obstacle))
     }
   }
 

@@ -45,7 +45,8 @@ object Types {
 
   /** Whether the engine can read every value within the type. */
   def isKnown(dataType: DataType): Boolean =
-    isComparable(dataType) || children(dataType).nonEmpty && children(dataType).forall(child =>
+    isComparable(dataType) || (children(
+      dataType).nonEmpty || dataType == new StructType) && children(dataType).forall(child =>
       child != NullType && isKnown(child))
 
   /** The names of the structs' fields within a type, depth first. */

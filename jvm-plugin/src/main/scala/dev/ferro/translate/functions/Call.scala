@@ -1,6 +1,7 @@
 package dev.ferro.translate.functions
 
 import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
 import org.apache.spark.sql.types.DataType
 
 /** A function of the engine's, with the result type of the expression that it stands for. */
@@ -37,4 +38,9 @@ final case class Body(parameters: Seq[Attribute], child: Expression)
 
   override protected def withNewChildInternal(newChild: Expression): Expression =
     copy(child = newChild)
+}
+
+/** An expression of Ferro's own, which is evaluated by the JVM where its native form declines. */
+trait HasNativeForm extends CodegenFallback {
+  def native: Option[Call]
 }

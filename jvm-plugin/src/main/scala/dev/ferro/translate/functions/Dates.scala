@@ -200,7 +200,7 @@ object Dates extends Family {
       fields(e, "yyyy|yy|Q|M{1,4}|dd?|D|HH?|hh?|mm?|ss?|S{1,6}|E{1,4}|a|XXX").nonEmpty
   }
 
-  private object Parsed {
+  object Parsed {
 
     /** Each field once, and one of varying width only before punctuation or the end. */
     def unapply(e: Expression): Boolean =

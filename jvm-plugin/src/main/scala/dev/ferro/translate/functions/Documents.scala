@@ -23,7 +23,12 @@ object Documents extends Family {
     "allownonnumericnumbers"
   )
 
-  private val CsvOptions = Set("mode", "sep", "delimiter", "quote", "escape", "nullvalue")
+  private val Formats = Seq("dateformat", "timestampformat")
+
+  /** The options, in lower case, that the engine reads as Spark does. */
+  val JsonOptions: Set[String] = Lenient ++ Formats
+  val CsvOptions: Set[String] =
+    Set("mode", "sep", "delimiter", "quote", "escape", "nullvalue") ++ Formats
 
   val table: Table = {
     case GetJsonObject(json, Text(path))
@@ -34,9 +39,9 @@ object Documents extends Family {
       }
       Call("get_json_object", json +: steps.toList)
     case e: JsonToStructs
-        if within(e.options, Lenient) && isReadable(e.dataType) && !Types.isComparable(
-          e.dataType) =>
-      fromJson(e.child, e.dataType, e.timeZoneId)
+        if obstacle(e.options, JsonOptions).isEmpty && isReadable(e.dataType) && !hasCorruptColumn(
+          e.dataType) && !Types.isComparable(e.dataType) =>
+      fromJson(e.child, e.dataType, e.options, e.timeZoneId)
     case e: StructsToJson
         if e.options.isEmpty && isWritable(
           e.child.dataType) && SQLConf.get.jsonGeneratorIgnoreNullFields =>
@@ -55,41 +60,60 @@ object Documents extends Family {
     case Static("JsonExpressionUtils.jsonObjectKeys", arguments) =>
       Call("json_object_keys", arguments)
     case e: CsvToStructs
-        if within(e.options, CsvOptions) && isFlat(e.schema) && isReadable(e.schema) =>
-      fromCsv(
-        e.child,
-        e.schema,
-        e.dataType.asInstanceOf[StructType],
-        new CSVOptions(e.options, true, e.timeZoneId.get),
-        e.timeZoneId)
+        if obstacle(e.options, CsvOptions).isEmpty && isFlat(e.schema) && isReadable(
+          e.schema) && !hasCorruptColumn(e.schema) =>
+      fromCsv(e.child, e.schema, e.dataType.asInstanceOf[StructType], e.options, e.timeZoneId)
     case e: StructsToCsv
         if e.options.isEmpty && isFlat(e.child.dataType) && isWritable(
           e.child.dataType) && e.child.dataType.asInstanceOf[StructType].size > 1 =>
       Call("to_csv", Seq(e.child, Zones(e.timeZoneId, e.child.dataType)))
   }
 
-  def fromJson(text: Expression, schema: DataType, zone: Option[String]): Call =
-    Call("from_json", Seq(text, Zones(zone, schema)) ++ Types.names(schema).map(Literal(_)))
+  private def formats(options: Map[String, String], zone: Option[String], schema: DataType) =
+    Zones(zone, schema) +: Formats.map(key =>
+      Literal.create(CaseInsensitiveMap(options).get(key).orNull, StringType))
 
+  def fromJson(
+      text: Expression,
+      schema: DataType,
+      options: Map[String, String],
+      zone: Option[String]): Call =
+    Call(
+      "from_json",
+      (text +: formats(options, zone, schema)) ++ Types.names(schema).map(Literal(_)))
+
+  /** A wanted field that is not among the columns is null. */
   def fromCsv(
       line: Expression,
       columns: StructType,
       wanted: StructType,
-      options: CSVOptions,
+      options: Map[String, String],
       zone: Option[String]): Call = {
+    val csv = new CSVOptions(options, true, "UTC")
     val dialect =
-      Seq(options.delimiter, options.quote.toString, options.escape.toString, options.nullValue)
-        .map(Literal(_))
+      Seq(csv.delimiter, csv.quote.toString, csv.escape.toString, csv.nullValue).map(Literal(_))
+    val positions = wanted.map(field =>
+      if (columns.names.contains(field.name)) columns.fieldIndex(field.name) else columns.size)
     Call(
       "from_csv",
-      (line +: Zones(zone, wanted) +: dialect :+ Literal(columns.size)) ++ wanted.map(field =>
-        Literal(columns.fieldIndex(field.name))))
+      (line +: formats(options, zone, wanted)) ++ dialect ++ (columns.size +: positions).map(
+        Literal(_)))
   }
 
-  private def within(options: Map[String, String], known: Set[String]) =
-    CaseInsensitiveMap(options).forall { case (key, value) =>
-      known(key) && (!Set("quote", "escape")(key) || value.matches("[!-~]"))
+  /** An option that is not among the known, or whose value the engine cannot follow. */
+  def obstacle(options: Map[String, String], known: Set[String]): Option[String] =
+    CaseInsensitiveMap(options).collectFirst {
+      case (key, _) if !known(key) => key
+      case (key @ ("quote" | "escape"), value) if !String.valueOf(value).matches("[!-~]") => key
+      case (key @ ("sep" | "delimiter"), value)
+          if !String.valueOf(value).matches("[^\"'\\n\\r]+") =>
+        key
+      case (key, value) if Formats.contains(key) && !Dates.Parsed.unapply(Literal(value)) => key
+      case (key @ "nullvalue", value) if Option(value).isEmpty => key
     }
+
+  private def hasCorruptColumn(schema: DataType) =
+    Types.names(schema).contains(SQLConf.get.columnNameOfCorruptRecord)
 
   private def isFlat(schema: DataType) =
     schema.asInstanceOf[StructType].forall(field => Types.isPlain(field.dataType))
@@ -106,8 +130,7 @@ object Documents extends Family {
   def isReadable(schema: DataType): Boolean =
     hasTextForm(schema, BinaryType, NullType) && Types.isKnown(schema) && !Types.holds(schema) {
       case struct: StructType =>
-        struct.names.distinct.length < struct.size || struct.names.contains(
-          SQLConf.get.columnNameOfCorruptRecord)
+        struct.names.distinct.length < struct.size
       case _ => false
     }
 }

@@ -1,6 +1,6 @@
 package dev.ferro.translate.functions
 
-import dev.ferro.translate.{Finish, Types}
+import dev.ferro.translate.Types
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.ferro.Shims
 
@@ -16,7 +16,7 @@ object Functions {
 
   def call(written: Expression): Option[Call] = Shims.original(written) match {
     case step: Step => Some(Call(step.name, step.children, step.mode))
-    case finish: Finish => finish.native
+    case own: HasNativeForm => own.native
     case e =>
       Logic.anyType
         .lift(e)

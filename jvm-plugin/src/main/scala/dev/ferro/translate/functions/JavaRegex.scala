@@ -55,8 +55,10 @@ object JavaRegex {
       all.copy(text = (if (flags.contains('i')) "(?i)" else "") + all.text)
     }
 
-    private def skip(text: String) = rest.startsWith(text) && {
-      rest = rest.drop(text.length); true
+    private def skip(text: String) = {
+      val found = rest.startsWith(text)
+      rest = rest.stripPrefix(text)
+      found
     }
 
     private def next() = try rest.head

@@ -76,9 +76,9 @@ object Strings extends Family {
     case Static("ByteArrayMethods.contains", arguments) => Call("contains", arguments)
     case Static("ByteArrayMethods.startsWith", arguments) => Call("starts_with", arguments)
     case Static("ByteArrayMethods.endsWith", arguments) => Call("ends_with", arguments)
-    case Static("Encode.encode" | "StringDecode.decode", Seq(value, Utf8(), _*)) =>
+    case Static("Encode.encode" | "StringDecode.decode", Seq(value, Unicode(), _*)) =>
       Call("valid_utf8", Seq(value))
-    case e @ (_: Encode | _: StringDecode) if Utf8.unapply(e.children(1)) =>
+    case e @ (_: Encode | _: StringDecode) if Unicode.unapply(e.children(1)) =>
       Call("valid_utf8", e.children.take(1))
     case Static("UrlCodec.encode", Seq(value, _*)) => Call("url_encode", Seq(value))
     case Static("UrlCodec.decode", Seq(value, _*)) => Call("url_decode", Seq(value))
@@ -120,7 +120,7 @@ object Strings extends Family {
       Text.unapply(e).flatMap(JavaRegex.unapply).map(regex => Literal(regex.text))
   }
 
-  private object Utf8 {
+  private object Unicode {
     def unapply(e: Expression): Boolean = Text.unapply(e).exists(_.equalsIgnoreCase("UTF-8"))
   }
 
