@@ -95,6 +95,8 @@
         </configuration>
         <executions>
           <execution>
+            <!-- Before javac, whose plugin class calls into Scala. -->
+            <phase>process-resources</phase>
             <goals>
               <goal>compile</goal>
             </goals>
