@@ -26,7 +26,11 @@ def store(spark, tmp_path_factory):
 
 
 def difference(spark, query, profile):
-    expected, actual = (run(spark, query, conf, describe=False) for conf in (PLAIN_SPARK, profile))
+    # Adaptive execution drops the other side of an empty join, and with it that side's errors.
+    alike = {key: value for key, value in profile.items() if key == "spark.sql.adaptive.enabled"}
+    expected, actual = (
+        run(spark, query, conf, describe=False) for conf in (PLAIN_SPARK | alike, profile)
+    )
     assert expected.error not in ("AnalysisException", "ParseException"), expected.message
     arrange = list if "LIMIT" in query else sorted
     # Which of several bad rows is met first is a race between tasks.
