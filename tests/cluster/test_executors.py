@@ -53,8 +53,11 @@ def spark(request, probe_jar, tmp_path_factory):
 
 
 def executors():
-    family = psutil.Process().children(recursive=True)
-    return [child for child in family if "--executor-id" in child.cmdline()]
+    found = []
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            found += [child] if "--executor-id" in child.cmdline() else []
+    return found
 
 
 def files(pattern):

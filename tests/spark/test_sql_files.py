@@ -61,7 +61,7 @@ def prepare(spark):
     return run
 
 
-@pytest.mark.parametrize(("path", "query", "ansi"), cases())
+@pytest.mark.parametrize(("path", "query", "ansi"), list(cases()))
 def test_query(spark, prepare, path, query, ansi):
     prepare(path)
     ordered = re.search(r"ORDER BY [^()]*$", query.sql) is not None

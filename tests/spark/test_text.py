@@ -18,7 +18,10 @@ def samples(spark, kind):
 
 
 def check(spark, read, *columns):
-    [outcome, _] = compare(spark, lambda: read().selectExpr(*columns or "*"), profiles=PROFILES)
+    """In one task, or else the tasks would race to the first bad line."""
+    [outcome, _] = compare(
+        spark, lambda: read().selectExpr(*columns or "*").coalesce(1), profiles=PROFILES
+    )
     if outcome.error is None:
         assert_native(outcome)
     return outcome

@@ -24,9 +24,7 @@ SELECT count(*), max(id) FROM range(9223372036854775000, 9223372036854775807, 10
 SELECT /*+ COALESCE(1) */ * FROM facts;
 
 -- Rows land in the partitions in which Spark puts them.
--- jvm: spark_partition_id
 SELECT *, spark_partition_id() FROM (SELECT /*+ REPARTITION(7, s, wide, k) */ * FROM facts);
--- jvm: spark_partition_id
 -- plan: RoundRobinPartitioning
 SELECT *, spark_partition_id() FROM (SELECT /*+ REPARTITION(5) */ * FROM facts);
 -- plan: SinglePartition

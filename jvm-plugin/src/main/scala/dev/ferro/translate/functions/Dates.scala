@@ -90,13 +90,10 @@ object Dates extends Family {
           e.left) && (e.dataType == TimestampType || !e.right.toString.contains('X')) =>
       Call("parse_time", e.children :+ Zones(e.timeZoneId, e.dataType))
     case e: UnixTime if isText(e.left) && Parsed.unapply(e.right) =>
-      whole(
-        Call("parse_time", e.children :+ Zones.of(e.zoneId)).as(TimestampType),
-        MICROS_PER_SECOND)
+      truncated(Call("parse_time", e.children :+ Zones.of(e.zoneId)).as(TimestampType))
     case e: UnixTime if !isText(e.left) && e.right.foldable =>
-      whole(
-        if (e.left.dataType == DateType) Cast(e.left, TimestampType, e.timeZoneId) else e.left,
-        MICROS_PER_SECOND)
+      truncated(
+        if (e.left.dataType == DateType) Cast(e.left, TimestampType, e.timeZoneId) else e.left)
   }
 
   private val intervals: Table = {
@@ -161,6 +158,10 @@ object Dates extends Family {
     exact("multiply", cast(count, LongType), Literal(micros))
 
   private def whole(time: Expression, micros: Long) = Call("floor_div", Seq(time, Literal(micros)))
+
+  /** Seconds, rounded towards 1970 from both sides. */
+  private def truncated(time: Expression) =
+    Call("div", Seq(Call("reinterpret", Seq(time)).as(LongType), Literal(MICROS_PER_SECOND)))
 
   private def part(total: Expression, unit: Long, wraps: Long) =
     Call(
