@@ -19,6 +19,11 @@ SELECT CAST(text AS INT) FROM texts WHERE id != 30;
 SELECT /*+ BROADCAST(d) */ t.number + d.n FROM (SELECT id, CAST(text AS INT) AS number FROM texts) t JOIN dims d ON t.id = d.k;
 -- error
 SELECT /*+ BROADCAST(d) */ t.number + d.n FROM (SELECT id, CAST(text AS INT) AS number FROM texts) t JOIN dims d ON t.id = d.n;
+-- But it computes every key, also of a row that another key rules out.
+-- error
+SELECT /*+ BROADCAST(d) */ t.id FROM texts t JOIN dims d ON t.id = d.k AND CAST(t.text AS INT) = d.n;
+-- error
+SELECT split_part(text, 'i', IF(id = 30, -2147483648, 1)) FROM texts;
 -- error
 SELECT sum(CAST(text AS INT)) FROM texts;
 SELECT sum(CAST(text AS INT)) FILTER (WHERE id < 30) FROM texts;
@@ -30,3 +35,9 @@ SELECT sum(w) FROM pairs WHERE w > 0 GROUP BY id;
 SELECT avg(w) FROM pairs WHERE w > 0 GROUP BY id;
 -- error
 SELECT f.id FROM facts f JOIN dims d ON f.k = d.k AND f.id / (d.n + f.k - f.k) > 1;
+
+-- Without adaptive execution, a join with an empty broadcast still reads its other side.
+SET spark.sql.ansi.enabled = true;
+SET spark.sql.adaptive.enabled = false;
+-- error
+SELECT id FROM texts t SEMI JOIN nothing d ON t.id = d.k WHERE CAST(text AS INT) = 1;

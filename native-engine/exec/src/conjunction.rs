@@ -60,8 +60,10 @@ impl Conjunction {
         Self { terms, movable, batches: 0, placeholder: Vector::null(DataType::Boolean, 0) }
     }
 
+    /// Those by which data may go unread. An optional one must not hide another's error.
     pub fn predicates(&self) -> impl Iterator<Item = &Expr> {
-        self.terms.iter().map(|term| &term.predicate)
+        let harmless = self.movable == self.terms.len();
+        self.terms.iter().filter(move |term| harmless || !term.optional).map(|term| &term.predicate)
     }
 
     /// Starts on other data, in which the predicates that `always_true` picks need no test.

@@ -11,6 +11,11 @@ pub trait Operator: Send + Sync {
     /// Called when the first batch is wanted, so it may do the work of a blocking operator.
     /// The operator is free to ignore the filters, or to drop rows that fail them.
     fn open<'a>(&'a self, cx: Context<'a>, filters: Vec<KeyFilter>) -> Result<Stream<'a>>;
+
+    /// Whether the operator computes a column by an expression that may raise.
+    fn may_raise(&self, _column: usize) -> bool {
+        false
+    }
 }
 
 /// An operator in a plan.
@@ -44,6 +49,10 @@ impl Node {
                 }
             })
         })
+    }
+
+    pub fn may_raise(&self, column: usize) -> bool {
+        self.operator.may_raise(column)
     }
 
     /// The batches for an operator that keeps or writes every value.

@@ -29,4 +29,9 @@ impl Operator for Project {
         let input = self.input.stream(cx, filters);
         Ok(Box::new(input.map(move |batch| cx.evaluator.project(&self.expressions, &batch?))))
     }
+
+    fn may_raise(&self, column: usize) -> bool {
+        let expression = &self.expressions[column];
+        expression.may_raise() || expression.columns().iter().any(|&c| self.input.may_raise(c))
+    }
 }

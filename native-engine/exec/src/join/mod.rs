@@ -97,13 +97,18 @@ impl Operator for Join {
         if let Build::Table(table, _) = &build
             && self.drops_unmatched_probe()
         {
-            if table.is_empty() {
+            // Spark's broadcast join still reads its other side, and raises that side's errors.
+            if table.is_empty() && self.shared.is_none() {
                 return Ok(Box::new(iter::empty()));
             }
             let own = self.probe.keys.iter().enumerate();
             filters.extend(own.filter_map(|(key, &column)| {
                 Some(KeyFilter { column, wanted: Wanted::Keys(table.key_set(key)?) })
             }));
+        }
+        // Spark computes all keys of every row.
+        if self.probe.keys.iter().any(|&key| self.probe.input.may_raise(key)) {
+            filters.clear();
         }
         self.run(cx, build, self.probe.input.stream(cx, filters), 0)
     }

@@ -51,7 +51,8 @@ fn inspect(call: &Call) -> Option<Kernel> {
         // From one, or from the end.
         ("element_at", _) => {
             Kernel::to_value(result, 2, move |row| match (row.list(0), i64::from(row.int(1))) {
-                (_, 0) => None,
+                // Spark's own arithmetic overflows on the least index.
+                (_, 0 | -0x8000_0000) => None,
                 (list, index) => {
                     item(list, if index > 0 { index - 1 } else { list.len as i64 + index }, ansi)
                 }
