@@ -58,3 +58,8 @@ CREATE TABLE hybrid USING parquet AS SELECT DATE'1066-10-14' AS ancient, DATE'20
 SELECT modern FROM hybrid;
 -- spark reads
 SELECT * FROM hybrid WHERE ancient < modern;
+
+-- Spark's reader looks for the very bits of -0.0 in a dictionary.
+CREATE TABLE zeros USING parquet AS SELECT CAST(id % 2 AS DOUBLE) AS d FROM range(0, 100, 1, 1);
+-- fallback: Filter, Scan parquet spark_catalog.default.zeros
+SELECT d FROM zeros WHERE d = double('-0.0');

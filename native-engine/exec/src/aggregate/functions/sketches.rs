@@ -5,7 +5,8 @@ use ferro_vector::{Array, ArrayRef, DataType, Result};
 
 use crate::aggregate::fold::Fold;
 
-/// HyperLogLog++ over hashes. The buffer is longs of ten registers each.
+/// HyperLogLog++ over hashes. The buffer is longs of ten registers each. A state has no registers
+/// until it sees a value, since beside `DISTINCT` most groups never do.
 pub struct HyperLogLog {
     /// The bits of a hash that pick its register.
     pub bits: u32,
@@ -25,16 +26,18 @@ impl Fold for HyperLogLog {
     type State = Vec<u8>;
 
     fn initial(&self) -> Vec<u8> {
-        vec![0; self.words() * REGISTERS_PER_WORD]
+        Vec::new()
     }
 
     fn update(&self, registers: &mut Vec<u8>, hash: i64) {
         let rank = ((hash as u64) << self.bits | 1 << (self.bits - 1)).leading_zeros() as u8 + 1;
+        registers.resize(self.words() * REGISTERS_PER_WORD, 0);
         let register = &mut registers[(hash as u64 >> (64 - self.bits)) as usize];
         *register = rank.max(*register);
     }
 
     fn merge(&self, registers: &mut Vec<u8>, later: &Vec<u8>) {
+        registers.resize(registers.len().max(later.len()), 0);
         registers
             .iter_mut()
             .zip(later)
@@ -42,8 +45,12 @@ impl Fold for HyperLogLog {
     }
 
     fn read<'a>(&'a self, buffers: &'a [ArrayRef]) -> impl Fn(usize) -> Vec<u8> + 'a {
+        let columns: Vec<_> = buffers[..self.words()].iter().map(|b| b.values::<u64>()).collect();
         move |row| {
-            let words = buffers[..self.words()].iter().map(|buffer| buffer.values::<u64>()[row]);
+            let words = columns.iter().map(|column| column[row]);
+            if words.clone().all(|word| word == 0) {
+                return Vec::new();
+            }
             words
                 .flat_map(|word| {
                     (0..REGISTERS_PER_WORD).map(move |n| (word >> (REGISTER_BITS * n)) as u8 & 63)
@@ -61,7 +68,7 @@ impl Fold for HyperLogLog {
         let column = |n: usize| {
             states
                 .iter()
-                .map(|state| word(&state[n * REGISTERS_PER_WORD..][..REGISTERS_PER_WORD]))
+                .map(|state| state.chunks(REGISTERS_PER_WORD).nth(n).map_or(0, word))
                 .collect()
         };
         Ok((0..self.words()).map(|n| Array::new(DataType::Long, column(n))).collect())

@@ -159,6 +159,10 @@ object Aggregates {
       val columns = AttributeMap(function.aggBufferAttributes.zip(buffer))
       declared.evaluateExpression.transform { case a: Attribute => columns(a) }
     case _: PivotFirst => CreateArray(buffer)
+    // Beside DISTINCT most groups have seen no value, and need no call to the JVM.
+    case sketch: HyperLogLogPlusPlus =>
+      val isEmpty = EqualTo(Greatest(buffer), Literal(0L))
+      If(isEmpty, Literal(0L), Finish(Finish.Function(sketch), buffer))
     case _ => Finish(Finish.Function(function.asInstanceOf[ImperativeAggregate]), buffer)
   }
 

@@ -5,7 +5,7 @@ import dev.ferro.exec.SplitsRDD
 import dev.ferro.proto.ParquetScan
 import io.substrait.proto.Rel
 import org.apache.spark.sql.catalyst.FileSourceOptions
-import org.apache.spark.sql.catalyst.expressions.{AttributeSet, Expression}
+import org.apache.spark.sql.catalyst.expressions.{AttributeSet, Expression, Literal}
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap
 import org.apache.spark.sql.execution.FileSourceScanExec
 import org.apache.spark.sql.execution.datasources.parquet.{
@@ -14,7 +14,7 @@ import org.apache.spark.sql.execution.datasources.parquet.{
   ParquetUtils
 }
 import org.apache.spark.sql.execution.metric.SQLMetric
-import org.apache.spark.sql.types.NullType
+import org.apache.spark.sql.types.{DoubleType, FloatType, NullType}
 
 /** Parquet scans. What only a file's footer can show, the engine hands to Spark split by split. */
 object Scans {
@@ -37,6 +37,8 @@ object Scans {
     } else if (conf.parquetFieldIdReadEnabled && ParquetUtils.hasFieldIds(fields)) {
       Some(
         "It matches columns by field id. Unset spark.sql.parquet.fieldId.read.enabled if their names agree.")
+    } else if (scan.dataFilters.exists(_.exists(isNegativeZero))) {
+      Some("It filters by -0.0, for which Spark's reader may skip rows of 0.0. Compare with 0.0.")
     } else if (hadoopOption("parquet.crypto.factory.class")) {
       Some(
         "Parquet encryption is configured. Unset parquet.crypto.factory.class for tables that are not encrypted.")
@@ -50,6 +52,11 @@ object Scans {
         }
         .orElse(Some(scan).filter(TextScans.reads).flatMap(TextScans.obstacle))
     }
+  }
+
+  private def isNegativeZero(e: Expression) = e match {
+    case Literal(number: java.lang.Number, FloatType | DoubleType) => number.toString == "-0.0"
+    case _ => false
   }
 
   def apply(
