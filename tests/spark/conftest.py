@@ -8,3 +8,10 @@ def spark(tmp_path_factory, probe_jar):
     session = sessions.start(probe_jar, tmp_path_factory.mktemp("spark"))
     yield session
     session.stop()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def own_views(spark):
+    """A view that outlived its module would hide another module's table."""
+    yield
+    spark._jsparkSession.sessionState().catalog().clearTempTables()

@@ -24,9 +24,7 @@ def table(spark, request, tmp_path_factory):
         query = spark.sql(edges.table(10_000 if request.config.option.full else 500))
         query.write.option("parquet.page.row.count.limit", 100).parquet(path)
         spark.read.parquet(path).createOrReplaceTempView("edges")
-        differ = spark._jvm.dev.ferro.testing.Differ(spark.table("edges")._jdf)
-    yield differ
-    spark.catalog.dropTempView("edges")
+        return spark._jvm.dev.ferro.testing.Differ(spark.table("edges")._jdf)
 
 
 @pytest.fixture(scope="module", autouse=True)
