@@ -57,8 +57,13 @@ test-rust:
 test-spark: dist $(foreach line,$(LINES),build/venv-$(line)/installed)
 	$(MAKE) --jobs=2 --output-sync $(addprefix test-spark-,$(LINES))
 
+# Slow tests that hardly depend on Spark's version are left to the other line, if there is one.
+ELSEWHERE_3.5 := tests/cluster/test_executors.py
+ELSEWHERE_4.1 := tests/python/test_bench_runs.py
+
 test-spark-%:
-	build/venv-$*/bin/python -m pytest --quiet -p no:cacheprovider
+	build/venv-$*/bin/python -m pytest --quiet -p no:cacheprovider \
+		$(if $(word 2,$(LINES)),--ignore=$(ELSEWHERE_$*))
 
 lint: build/venv-$(firstword $(LINES))/installed
 	cargo fmt --check
