@@ -25,10 +25,19 @@ ENVIRONMENT = {
 JVM_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC"
 
 
-def start(probe_jar, folder, master="local[2]", conf=None):
+def end_jvm():
+    """The next session starts another JVM, which can have other jars."""
+    if gateway := pyspark.SparkContext._gateway:
+        gateway.shutdown()
+        gateway.proc.stdin.close()
+        gateway.proc.wait()
+        pyspark.SparkContext._gateway = pyspark.SparkContext._jvm = None
+
+
+def start(probe_jar, folder, master="local[2]", conf=None, jars=()):
     os.environ.update(ENVIRONMENT)
     settings = {
-        "spark.jars": str(probe_jar),
+        "spark.jars": ",".join([str(probe_jar), *jars]),
         "spark.driver.host": "127.0.0.1",
         "spark.driver.memory": "2g",
         "spark.driver.extraJavaOptions": JVM_OPTIONS,

@@ -87,7 +87,7 @@ def _parser() -> argparse.ArgumentParser:
 
     bench = commands.add_parser(
         "bench",
-        help="compare engines on TPC-DS, TPC-H or your own queries",
+        help="compare engines on TPC-DS, TPC-H, everyday jobs or your own queries",
         epilog="Exits with 1 if Spark or Ferro fails a query, or if Ferro's answer differs.",
         argument_default=argparse.SUPPRESS,  # The defaults are those of bench.Options.
     )
@@ -122,8 +122,13 @@ def _add_qualify_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _add_bench_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("what to run").add_argument
-    add("suite", nargs="?", choices=["tpcds", "tpch"], default=None, help="a standard suite")
-    add("--scale", type=float, metavar="GB", help="the size of the suite's data (default: 1)")
+    add("suite", nargs="?", choices=["tpcds", "tpch", "etl"], default=None, help="a standard suite")
+    add(
+        "--scale",
+        type=float,
+        metavar="GB",
+        help="the suite's size; in etl, of 10M events (default: 1)",
+    )
     add("--data", metavar="PATH", help="the suite's data, generated if missing; any Spark URI")
     add("--partitioned", action="store_true", help="generate fact tables partitioned by date")
     add("--queries", type=Path, metavar="DIR", help="your own queries, one per .sql file")

@@ -7,6 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from sessions import JVM_OPTIONS
 
 import ferro
 from ferro import bench, demo
@@ -27,6 +28,16 @@ def own(tmp_path):
         return bench.Options(**{"engines": ["duckdb"], "memory": "2g", **places, **more})
 
     return options
+
+
+def test_everyday_jobs_give_sparks_answers_natively(tmp_path):
+    conf = {"spark.sql.shuffle.partitions": "4", "spark.driver.extraJavaOptions": JVM_OPTIONS}
+    run = bench.run(bench.Options("etl", 0.001, memory="3g", conf=conf, out=tmp_path))
+    ours = [result for result in run.results if result.engine == "ferro"]
+    assert len(ours) == 24
+    assert {r.query: (r.answer, r.jvm_operators) for r in ours} == {
+        r.query: ("same", {}) for r in ours
+    }
 
 
 def test_spark_on_a_standard_suite(tmp_path):

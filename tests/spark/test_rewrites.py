@@ -73,6 +73,14 @@ def test_the_side_that_a_join_keeps_is_never_filtered(spark):
     assert most_rows(result, "Exchange") == 40_000
 
 
+def test_a_smaller_side_that_may_raise_does_not_overtake_the_other(spark):
+    risky = f"(SELECT ticket, 1 div (reason - 7) AS n FROM {FEW_RETURNS})"
+    query = f"SELECT * FROM sales LEFT JOIN {risky} USING (ticket)"
+    for ansi in (False, True):
+        plan = outcome(spark, query, {"spark.sql.ansi.enabled": ansi}).plan
+        assert ("FerroPendingJoin" in plan) != ansi
+
+
 def test_a_wrong_estimate_leads_to_a_shuffle_not_a_broadcast(spark):
     nearly_all = "(SELECT * FROM many WHERE kind = 'common')"
     result = outcome(spark, f"SELECT count(*) FROM many JOIN {nearly_all} USING (id)")
@@ -93,6 +101,8 @@ ROLLUP, EARLY = "aggregate before rollup", "aggregate before join"
 SHARED, CARRIED = "one scan for several aggregates", "keys carried into an aggregate"
 DELAYED = "EXISTS tested after joins"
 DISTINCT = "duplicates dropped before a semi join"
+SKETCH = "sketches apart from distinct aggregates"
+BOTH_COUNTS = "count(DISTINCT ticket) - approx_count_distinct({}), sum(DISTINCT item)"
 MEASURES = "count(*), count(day), sum(day), avg(int(day)), min(day), sum(ticket * 0.01)"
 BRANDS = "FROM sales {} items USING (item) GROUP BY brand"
 COUNTS = """(SELECT count(*) a, max(ticket) b FROM sales WHERE {}),
@@ -143,6 +153,9 @@ CASES = [
         "SELECT * FROM days WHERE day IN "
         "(SELECT a.day FROM stock a JOIN sales b USING (item) WHERE a.day < 9)",
     ),
+    (SKETCH, True, f"SELECT day % 7, {BOTH_COUNTS.format('ticket')} FROM sales GROUP BY 1"),
+    (SKETCH, True, f"SELECT {BOTH_COUNTS.format('day')} FROM sales WHERE item < 0"),
+    (SKETCH, False, f"SELECT {BOTH_COUNTS.format('day')} FROM sales WHERE rand(1) < 0.5"),
     (DISTINCT, False, "SELECT day FROM days INTERSECT ALL SELECT day FROM sales"),
 ]
 
@@ -157,6 +170,16 @@ def test_a_rewrite_fires_only_where_it_is_sound(spark, rewrite, fires, query):
 def test_an_overflow_in_a_group_that_the_join_drops_stays_unseen(spark):
     query = f"SELECT sum(IF(item > 460, 9000000000000000000, 1)) {BRANDS.format('JOIN')}"
     assert outcome(spark, query, {"spark.sql.ansi.enabled": "true"}).error is None
+
+
+@pytest.mark.parametrize("groups", ["id % 1000", "id div 3", "id"])
+def test_a_limit_on_ranks_thins_unsorted_rows_before_their_shuffle(spark, groups):
+    ranked = (
+        f"SELECT id, rank() OVER (PARTITION BY {groups} ORDER BY id % 5000 DESC) AS n FROM many"
+    )
+    result = outcome(spark, f"SELECT count(*), sum(id * n) FROM ({ranked}) WHERE n <= 2")
+    assert_native(result)
+    assert (most_rows(result, "Exchange") < 700_000) == (groups != "id")
 
 
 def test_a_top_k_filters_its_scan_unless_that_would_hide_an_error(spark):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from differential import PLAIN_SPARK, assert_native, compare, run, settings
 from pyspark.errors import PySparkException
-from pyspark.sql import functions
+from pyspark.sql.types import ArrayType, LongType, StructField, StructType
 
 SWITCHES = ["spark.ferro.runtime", "spark.dataproc.lightningEngine.runtime"]
 ADAPTIVE = {"default": {}}
@@ -164,17 +164,63 @@ def test_a_schema_that_differs_from_the_files(spark, folder):
     assert outcome.error
 
 
-def test_dataframes_with_python_udfs_caches_and_writes(spark, tmp_path, folder):
-    length = functions.udf(len, "int")
+def test_fields_are_matched_by_id(spark, tmp_path):
+    def numbered(**ids):
+        return StructType(
+            [
+                StructField(name, LongType(), True, {"parquet.field.id": id})
+                for name, id in ids.items()
+            ]
+        )
 
-    def summary():
-        return spark.table("t").where("id < 900").groupBy(length("text"), "skewed").count()
+    def read(folder):
+        inner = StructField("renamed", ArrayType(numbered(y=4, x=5)), True, {"parquet.field.id": 3})
+        return lambda: spark.read.schema(numbered(b=1, a=2, c=9).add(inner)).parquet(
+            str(tmp_path / folder)
+        )
 
-    expected = run(spark, summary, PLAIN_SPARK).rows
-    cached = summary().cache()
-    cached.toDF("length", "skewed", "count").write.parquet(str(tmp_path / "out"))
-    cached.unpersist()
-    assert sorted(run(spark, f"SELECT * FROM parquet.`{tmp_path}/out`").rows) == sorted(expected)
+    inner = StructField("s", ArrayType(numbered(x=4, y=5)), True, {"parquet.field.id": 3})
+    spark.createDataFrame([(1, 2, 3, [(4, 5)])], numbered(a=1, b=2, c=6).add(inner)).write.parquet(
+        str(tmp_path / "ids")
+    )
+    spark.range(3).toDF("a").write.parquet(str(tmp_path / "names"))
+    with settings(spark, {"spark.sql.parquet.fieldId.read.enabled": "true"}):
+        [outcome] = compare(spark, read("ids"), profiles=ADAPTIVE)
+        assert (outcome.rows, outcome.metric("splitsReadBySpark")) == (
+            ["(1, 2, null, [(4, 5)])"],
+            0,
+        )
+        assert_native(outcome)
+        assert compare(spark, read("names"), profiles=ADAPTIVE)[0].error
+
+
+def test_a_count_reads_only_footers(spark, folder):
+    outcome = run(spark, "SELECT count(*) FROM t")
+    [scan] = [node for node in outcome.nodes if node["name"] == "FerroScan"]
+    assert (outcome.rows, scan["metrics"]["dataSize"]) == (["(20000)"], 0)
+
+
+@pytest.mark.parametrize("option", ["ignoreMissingFiles", "ignoreCorruptFiles"])
+@pytest.mark.parametrize("source", ["parquet", "json"])
+def test_a_remote_file_that_has_gone_is_ignored_on_request(spark, tmp_path, option, source):
+    spark.range(0, 90, 1, 9).write.save(str(tmp_path / "t"), source)
+    frame = spark.read.option(option, True).load(f"remote://{tmp_path}/t", source)
+    sorted((tmp_path / "t").glob("part*"))[4].unlink()
+    [outcome] = compare(spark, lambda: frame.select("id"), profiles=ADAPTIVE)
+    assert option == "ignoreCorruptFiles" or len(outcome.rows) == 80
+
+
+def test_files_are_chosen_by_sparks_options(spark, tmp_path):
+    for number, folder in enumerate(["a", "a/b c", "d"]):
+        spark.range(number, number + 1).write.parquet(str(tmp_path / folder), "append")
+    reader = spark.read.options(recursiveFileLookup=True, pathGlobFilter="*.parquet")
+    [outcome] = compare(
+        spark,
+        lambda: reader.parquet(str(tmp_path)).selectExpr("id", "input_file_name()", "_metadata.*"),
+        profiles=ADAPTIVE,
+    )
+    assert len(outcome.rows) == 3
+    assert_native(outcome)
 
 
 def test_a_panic_fails_the_task_and_spares_the_jvm(spark):

@@ -65,3 +65,9 @@ SELECT w + w2, w - n2, w * w2, w * n2, w / w2, n / w2, w / n2, n / n2, w % w2, n
 SELECT wide * wide, wide / price, wide * price, wide + price, price / wide, wide % price FROM facts;
 SET spark.sql.decimalOperations.allowPrecisionLoss = false;
 SELECT w + n2, w * n2, w / n2, n / w2, w * w2 FROM pairs;
+
+-- Several groups of one match, some of which take no part in it.
+-- declines
+SELECT regexp_extract(s, '^(prefix-)?(x)?([a-c].*)$', 0), regexp_extract(s, '^(prefix-)?(x)?([a-c].*)$', 1), regexp_extract(s, '^(prefix-)?(x)?([a-c].*)$', 2),
+  IF(flag, regexp_extract(s, '^(prefix-)?(x)?([a-c].*)$', 3), regexp_extract(concat(s, '\n'), '(.)(.)$', 1)), regexp_extract(concat(s, '\n'), '(.)(.)$', 2)
+FROM facts;

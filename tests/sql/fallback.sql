@@ -23,8 +23,8 @@ SELECT /*+ REPARTITION(3, id) */ id, array(k, tiny), named_struct('s', s, 'w', w
 -- fallback: ObjectHashAggregate
 -- plan: FerroFromRow, FerroToRow
 SELECT k, size(histogram_numeric(id, 2)), sum(price) FROM facts GROUP BY k;
--- fallback: Project, Scan parquet spark_catalog.default.facts
-SELECT id, length(input_file_name()) > 0 FROM facts;
+-- fallback: Project, Filter, Generate, Scan parquet spark_catalog.default.facts
+SELECT n, input_file_name() FROM facts LATERAL VIEW explode(array(id, k)) AS n WHERE id > 0;
 
 -- A broadcast of Ferro's serves a join of Spark's.
 SET spark.ferro.keepOnJvm = BroadcastHashJoin;
@@ -35,4 +35,9 @@ RESET spark.ferro.keepOnJvm;
 
 CREATE TABLE in_orc USING orc AS SELECT * FROM facts;
 -- fallback: Scan orc spark_catalog.default.in_orc
-SELECT s, sum(wide), max(day) FROM in_orc GROUP BY s;
+-- plan: FerroFromColumns
+SELECT s, sum(wide), max(day) FROM in_orc WHERE k > 0 GROUP BY s;
+CREATE TABLE edges_in_orc USING orc AS SELECT *, array(s, NULL) AS a, map(id, named_struct('w', w, 'd', d)) AS m FROM edges;
+-- fallback: Scan orc spark_catalog.default.edges_in_orc
+-- plan: FerroFromColumns
+SELECT /*+ REPARTITION(2, id) */ * FROM edges_in_orc;

@@ -84,3 +84,12 @@ SELECT n FROM dims d WHERE n = 1 OR EXISTS (SELECT /*+ MERGE(f) */ 1 FROM facts 
 -- A sort that Spark drops because a join keeps its input's order.
 SELECT /*+ SHUFFLE_HASH(d) */ f.k, f.r, d.n
 FROM (SELECT k, row_number() OVER (PARTITION BY k ORDER BY id) AS r FROM facts) f JOIN dims d ON f.k = d.k;
+
+-- Without keys, only intervals that overlap are tried.
+CREATE TABLE spans USING parquet AS
+SELECT id, IF(id % 11 = 0, NULL, pmod(hash(id), 90)) AS low, pmod(hash(id), 90) + IF(id = 7, 60, id % 5 - 1) AS high FROM range(60);
+SELECT /*+ BROADCAST(b) */ f.id, b.id FROM facts f LEFT JOIN spans b ON f.id BETWEEN b.low AND b.high AND f.k <> 2;
+SELECT /*+ BROADCAST(f) */ f.id, b.id FROM facts f FULL JOIN spans b ON f.id > b.low AND b.high > f.id;
+SELECT /*+ SHUFFLE_REPLICATE_NL(a) */ a.id, b.id FROM spans a JOIN spans b ON a.low <= b.high AND b.low < a.high;
+SELECT id FROM spans b WHERE NOT EXISTS (SELECT * FROM facts WHERE k >= b.low AND k <= b.high);
+SELECT /*+ BROADCAST(b) */ a.id, b.id FROM edges a JOIN edges b ON a.d >= b.d AND a.d <= -b.d;

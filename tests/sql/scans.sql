@@ -63,3 +63,23 @@ SELECT * FROM hybrid WHERE ancient < modern;
 CREATE TABLE zeros USING parquet AS SELECT CAST(id % 2 AS DOUBLE) AS d FROM range(0, 100, 1, 1);
 -- fallback: Filter, Scan parquet spark_catalog.default.zeros
 SELECT d FROM zeros WHERE d = double('-0.0');
+
+-- What a row's file is, and where in it the row lies.
+SELECT label, _metadata FROM parted WHERE flag;
+SELECT row, _metadata.row_index FROM paged WHERE sparse < 20 AND _metadata.row_index % 2 = 0 AND _metadata.file_size > 0;
+SELECT _metadata.file_name, max(_metadata.row_index) FROM paged WHERE _metadata.row_index > 7000 GROUP BY 1;
+SELECT id, input_file_name(), input_file_block_start() + input_file_block_length() FROM parted WHERE x > 0;
+SELECT input_file_name(), count(*) FROM facts GROUP BY 1;
+SELECT * FROM (SELECT id + 1 AS n FROM parted) WHERE input_file_name() LIKE '%flag=true%';
+-- spark reads
+SELECT ancient, input_file_name(), _metadata.row_index, _metadata.file_path FROM hybrid;
+CREATE TABLE named_lines USING json AS SELECT id, s FROM facts;
+SELECT id, input_file_name(), _metadata.file_name FROM named_lines WHERE id > 3;
+
+-- A column that was added later has its default in older files.
+CREATE TABLE grown (id INT) USING parquet;
+INSERT INTO grown VALUES (1), (2);
+ALTER TABLE grown ADD COLUMNS (s STRING DEFAULT 'a default of some length', d DOUBLE DEFAULT 1.5, a ARRAY<INT> DEFAULT array(1), n INT);
+INSERT INTO grown VALUES (3, NULL, 2, NULL, 4);
+SELECT * FROM grown;
+SELECT id FROM grown WHERE d = 1.5 AND s IS NOT NULL;

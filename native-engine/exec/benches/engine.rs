@@ -73,9 +73,11 @@ fn scan_file(percent: i32) -> impl Iterator<Item = Batch> {
         splits: 0,
         slot: None,
         fields: COLUMNS
-            .map(|(name, data_type)| Field { name: name.into(), data_type, children: Vec::new() })
+            .map(|(name, data_type)| Field::new(name.into(), data_type, &mut std::iter::empty()))
             .into(),
         types: types.clone(),
+        defaults: Vec::new(),
+        row_index: None,
         options: ReadOptions::default(),
         predicates: vec![
             Call { name: "lt", arguments, result: DataType::Boolean, mode: Mode::Legacy }

@@ -2,6 +2,7 @@
 //! that changes belongs to that stream. Streams pull from one another on the task's thread.
 
 pub mod aggregate;
+pub mod cache;
 mod conjunction;
 pub mod draw;
 pub mod exchange;
@@ -17,9 +18,11 @@ pub mod limit;
 pub mod lines;
 mod node;
 pub mod ordering;
+pub mod pack;
 mod partitioner;
 pub mod project;
 pub mod range;
+mod rebatch;
 pub mod sample;
 pub mod scan;
 pub mod sort;

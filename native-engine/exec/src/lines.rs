@@ -10,7 +10,7 @@ use crate::input::read_rows;
 use crate::node::{flat_map, from_fn};
 use crate::{Context, KeyFilter, Metric, Node, Operator, Stream};
 
-/// Scans text files. Gives each line, its file's partition columns, and the file's path.
+/// Scans text files. Gives each line, its file's constant columns, and the file's path.
 pub struct Lines {
     splits: InputId,
     /// Whether a file's first line that is not blank is left out.
@@ -24,14 +24,17 @@ impl Lines {
         Node::new(Self { splits, header, types: types[..types.len() - 1].into() }, types)
     }
 
-    /// Spark reads a file that is compressed or has changed, and raises its own error for one that is gone.
+    /// Spark reads a file that is compressed or has changed, and has the last word on one that cannot be opened.
     fn read<'a>(&'a self, cx: Context<'a>, number: usize, split: &FileSplit) -> Result<Stream<'a>> {
+        let hand_over = || {
+            cx.count(Metric::SplitsReadBySpark, 1);
+            Ok(read_rows(cx, cx.host.read_split(self.splits, number)?, &self.types))
+        };
         let local = split.local.then(|| File::open(&split.path).ok()).flatten();
         let local = local
             .filter(|file| file.metadata().is_ok_and(|status| status.len() == split.file_size));
-        if split.compressed || split.local && local.is_none() {
-            cx.count(Metric::SplitsReadBySpark, 1);
-            return Ok(read_rows(cx, cx.host.read_split(self.splits, number)?, &self.types));
+        if split.by_spark || split.local && local.is_none() {
+            return hand_over();
         }
         let fetch: Fetch = Box::new(move |offset, len| {
             cx.count(Metric::Bytes, len);
@@ -42,8 +45,12 @@ impl Lines {
             file.read_exact_at(&mut bytes, offset).map(|()| bytes).map_err(Error::invalid)
         });
         let mut reader = LineReader::new(split, fetch);
-        let constants = rows::decode(&split.partition_values, &self.types[1..]).flatten();
-        Ok(flat_map(from_fn(move || reader.next_block()), move |lines| {
+        let mut blocks = from_fn(move || reader.next_block()).peekable();
+        if blocks.peek().is_some_and(Result::is_err) {
+            return hand_over();
+        }
+        let constants = rows::decode(&split.constants, &self.types[1..]).flatten();
+        Ok(flat_map(blocks, move |lines| {
             let len = lines.len();
             let constants = constants.iter().map(|value| Vector::constant(value.clone(), len));
             Ok(Batch::new([lines.into()].into_iter().chain(constants).collect(), len)

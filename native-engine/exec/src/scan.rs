@@ -8,7 +8,7 @@ use ferro_expr::{Accepts, Expr, Statistics};
 use ferro_io::MAX_BATCH_BYTES;
 use ferro_io::parquet::{ParquetFile, ReadOptions, RowGroup};
 use ferro_memory::{FileSplit, InputId};
-use ferro_vector::{ArrayRef, Batch, DataType, Error, Field, Indices, Result, Vector, rows};
+use ferro_vector::{Array, ArrayRef, Batch, DataType, Error, Field, Indices, Result, Vector, rows};
 
 use crate::conjunction::Conjunction;
 use crate::input::read_rows;
@@ -20,7 +20,11 @@ pub struct Scan {
     /// Counts the rows before the predicates.
     pub slot: Option<usize>,
     pub fields: Vec<Field>,
-    /// The types of the fields, then those of the partition columns.
+    /// Each field's value in a file that lacks it, if it is not null.
+    pub defaults: Vec<ArrayRef>,
+    /// The field that gives each row's position in its file.
+    pub row_index: Option<usize>,
+    /// The types of the fields, then those of the columns that are constant in a split.
     pub types: Vec<DataType>,
     pub options: ReadOptions,
     pub predicates: Vec<Expr>,
@@ -67,10 +71,12 @@ struct Split<'a> {
     number: usize,
     path: String,
     file: ParquetFile<'a>,
-    /// For each column, its one value if it is a partition column or the file lacks it.
+    /// For each column, its one value if it is constant or the file lacks it.
     constants: Vec<ArrayRef>,
     next_group: usize,
     group: Option<RowGroup>,
+    /// Where the row group starts in the file, and the next row within it.
+    first_row: i64,
     next_row: usize,
     emitted: bool,
 }
@@ -84,9 +90,10 @@ impl<'a> Reader<'a> {
             match std::mem::replace(&mut self.current, Current::None) {
                 Current::None => {
                     let Some((number, split)) = self.splits.next() else { return Ok(None) };
-                    self.current = match contain(|| self.open(number, split)) {
-                        Ok(split) => Current::Native(split.into()),
-                        Err(_) => Current::Spark(self.hand_over(number)?),
+                    let native = (!split.by_spark).then(|| contain(|| self.open(number, split)));
+                    self.current = match native {
+                        Some(Ok(split)) => Current::Native(split.into()),
+                        _ => Current::Spark(self.hand_over(number)?),
                     };
                 }
                 Current::Spark(mut batches) => {
@@ -131,16 +138,19 @@ impl<'a> Reader<'a> {
         let (host, scan) = (self.cx.host, self.scan);
         let fetch = Box::new(move |offset, len| host.read_file(scan.splits, number, offset, len));
         let file = ParquetFile::open(&split, fetch, &scan.fields, &scan.options)?;
-        let (field_types, partition_types) = scan.types.split_at(scan.fields.len());
-        let nulls = field_types.iter().map(|&data_type| Vector::null(data_type, 1).flatten());
-        let partition_values = rows::decode(&split.partition_values, partition_types).flatten();
+        let (field_types, constant_types) = scan.types.split_at(scan.fields.len());
+        let defaults = field_types.iter().enumerate().map(|(field, &data_type)| {
+            scan.defaults.get(field).cloned().unwrap_or_else(|| Array::null(data_type, 1).into())
+        });
+        let constants = rows::decode(&split.constants, constant_types).flatten();
         Ok(Split {
             number,
             path: split.path,
             file,
-            constants: nulls.chain(partition_values).collect(),
+            constants: defaults.chain(constants).collect(),
             next_group: 0,
             group: None,
+            first_row: 0,
             next_row: 0,
             emitted: false,
         })
@@ -151,9 +161,11 @@ impl<'a> Reader<'a> {
         (split.group, split.next_row) = (None, 0);
         while let Some(&number) = split.file.row_groups().get(split.next_group) {
             split.next_group += 1;
-            let statistics = |column: usize| match column < self.scan.fields.len() {
-                true => split.file.statistics(number, column),
-                false => Statistics::of_constant(&split.constants[column]),
+            let statistics = |column: usize| match split.file.statistics(number, column) {
+                _ if self.scan.row_index == Some(column) => Statistics::UNKNOWN,
+                stored => {
+                    stored.unwrap_or_else(|| Statistics::of_constant(&split.constants[column]))
+                }
             };
             if !self.conjunction.predicates().all(|predicate| predicate.may_match(&statistics)) {
                 self.cx.count(Metric::PrunedRowGroups, 1);
@@ -165,7 +177,7 @@ impl<'a> Reader<'a> {
             });
             let group = split.file.read(number)?;
             self.cx.count(Metric::Bytes, group.compressed_bytes as usize);
-            split.group = Some(group);
+            (split.group, split.first_row) = (Some(group), split.file.first_row(number));
             break;
         }
         Ok(())
@@ -188,6 +200,12 @@ impl<'a> Reader<'a> {
 
         let mut fetch = |column: usize, rows: Option<&Indices>| match group.columns.get_mut(column)
         {
+            _ if self.scan.row_index == Some(column) => {
+                let first = split.first_row + start as i64;
+                let all =
+                    Vector::from(Array::new(DataType::Long, (first..first + len as i64).collect()));
+                Ok(rows.map_or_else(|| all.clone(), |rows| all.take(rows)))
+            }
             Some(Some(reader)) => reader.read(start, len, rows.map(|rows| &rows[..])),
             _ => Ok(Vector::constant(
                 split.constants[column].clone(),

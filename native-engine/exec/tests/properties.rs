@@ -249,7 +249,8 @@ fn operators_give_memory_back_at_any_moment_and_keep_their_answer() {
         let (left, right) = (side(), side());
         let [calm, pressed] = [0.0, 0.3].map(|share| {
             let host = TestHost::default();
-            let side = |batches| Side { input: input(&host, &types, batches), keys: vec![0] };
+            let side =
+                |batches| Side { input: input(&host, &types, batches), keys: vec![0], band: None };
             let node = match joins.get(seed % 6).cloned() {
                 Some((kind, output)) => {
                     let (probe, build) = (side(&left), side(&right));

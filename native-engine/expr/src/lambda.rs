@@ -2,7 +2,7 @@
 
 use std::iter::repeat_n;
 
-use ferro_vector::nested::{Elements, build, write_array};
+use ferro_vector::nested::{Elements, build, write_elements};
 use ferro_vector::{Array, ArrayBuilder, DataType, Indices, Value, Vector};
 
 use crate::expr::Node;
@@ -52,11 +52,7 @@ impl Evaluator<'_> {
         let mut end = 0;
         Ok(build(node.data_type, (0..rows.len).map(valid), |row, out| {
             end += lengths[row];
-            write_array(
-                out,
-                body.data_type(),
-                (end - lengths[row]..end).map(|at| results.value(at)),
-            );
+            write_elements(out, &results, end - lengths[row]..end);
         })
         .into())
     }

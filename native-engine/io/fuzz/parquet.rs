@@ -35,8 +35,12 @@ fn read(bytes: &[u8]) -> Result<()> {
     let fields = FIELDS.map(|(name, data_type)| {
         Field::new(name.into(), data_type, &mut ["int", "string"].map(String::from).into_iter())
     });
-    let options =
-        ReadOptions { case_sensitive: true, datetime_corrected: true, int96_corrected: true };
+    let options = ReadOptions {
+        case_sensitive: true,
+        datetime_corrected: true,
+        int96_corrected: true,
+        allows_missing: true,
+    };
     let file = ParquetFile::open(&split, fetch, &fields, &options)?;
     for &number in file.row_groups() {
         (0..fields.len()).for_each(|field| drop(file.statistics(number, field)));

@@ -28,7 +28,8 @@ pub fn encode(batch: &Batch, compress: bool, out: &mut Vec<u8>) {
     }
 }
 
-fn encode_column(array: &Array, compress: bool, out: &mut Vec<u8>) {
+/// Appends one column of a frame.
+pub fn encode_column(array: &Array, compress: bool, out: &mut Vec<u8>) {
     out.push(array.nulls().is_some() as u8);
     if let Some(nulls) = array.nulls() {
         out.extend(&nulls.inner().sliced()[..array.len().div_ceil(8)]);

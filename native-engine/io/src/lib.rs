@@ -1,5 +1,6 @@
-//! Bytes in and out: Parquet, text, and the frames of shuffles and spills.
+//! Bytes in and out: Parquet, text, Arrow, and the frames of shuffles and spills.
 
+pub mod arrow;
 pub mod frame;
 pub mod lines;
 pub mod parquet;

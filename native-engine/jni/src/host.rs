@@ -108,12 +108,12 @@ impl Host for JvmHost {
         let splits = splits.map(|split| FileSplit {
             path: split.path,
             local: split.local,
-            compressed: split.compressed,
+            by_spark: split.by_spark,
             start: split.start,
             length: split.length,
             file_size: split.file_size,
             modification_time: split.modification_time,
-            partition_values: split.partition_values,
+            constants: split.constants,
         });
         Ok(splits.collect())
     }

@@ -10,14 +10,14 @@ pub struct FileSplit {
     pub path: String,
     /// Whether `path` is on this machine's file system, to be read without the host.
     pub local: bool,
-    /// Whether the whole file is under a codec, as a text file may be.
-    pub compressed: bool,
+    /// Whether only Spark can read it, as with compressed text or a file with deleted rows.
+    pub by_spark: bool,
     pub start: u64,
     pub length: u64,
     pub file_size: u64,
     pub modification_time: i64,
-    /// The partition columns' values, as a chunk of one row.
-    pub partition_values: Vec<u8>,
+    /// The values of the partition and metadata columns, as a chunk of one row.
+    pub constants: Vec<u8>,
 }
 
 /// One task's surroundings. Every call is made on the task's thread.

@@ -1,5 +1,8 @@
+use ferro_exec::Node;
 use ferro_exec::exchange::{Format, Output, Partitioning};
 use ferro_exec::ordering::SortKey;
+use ferro_exec::pack::{BatchLimit, Pack, Packing};
+use ferro_exec::window::Specification;
 use ferro_vector::{Result, rows};
 
 use crate::expression::column;
@@ -7,7 +10,7 @@ use crate::relation::{emit, slot};
 use crate::substrait::Rel;
 use crate::substrait::exchange_rel::ExchangeKind;
 use crate::substrait::rel::RelType;
-use crate::{Decoder, Kind, enhancement, required, unsupported};
+use crate::{Decoder, Kind, enhancement, proto, required, unsupported};
 
 impl Decoder<'_> {
     /// A plan that ends in an exchange gives frames, and any other gives rows.
@@ -47,5 +50,23 @@ impl Decoder<'_> {
             compress,
             slot: slot(&exchange.common)?,
         })
+    }
+}
+
+pub fn pack(input: Node, pack: proto::Pack) -> Pack {
+    let columns = |list: &proto::Columns| list.columns.iter().map(|&c| c as usize).collect();
+    let keys = pack.group_keys.as_ref().map(columns);
+    Pack {
+        input,
+        kept: pack.kept.as_ref().map(columns),
+        sent: pack.sent.as_ref().map(columns).unwrap_or_default(),
+        packing: match pack.packing() {
+            proto::pack::Packing::Rows => Packing::Rows,
+            proto::pack::Packing::Arrow => Packing::Arrow,
+            proto::pack::Packing::ArrowStruct => Packing::ArrowStruct,
+        },
+        limit: BatchLimit { rows: pack.rows as usize, bytes: pack.bytes as usize },
+        piece_bytes: pack.piece_bytes as usize,
+        groups: keys.map(|partition| Specification { partition, order: Vec::new() }),
     }
 }

@@ -14,13 +14,13 @@ impl Decoder<'_> {
         let Kind::Join(options) = enhancement(&join.advanced_extension)? else {
             return unsupported("join");
         };
-        let side =
-            |input, key: fn(&ComparisonJoinKey) -> &Option<FieldReference>| -> Result<Side> {
-                let keys = join.keys.iter().map(|pair| field(required(key(pair))?));
-                Ok(Side { input: self.input(input)?, keys: keys.collect::<Result<_>>()? })
-            };
-        let (left, right) =
-            (side(&join.left, |pair| &pair.left)?, side(&join.right, |pair| &pair.right)?);
+        let side = |input, band: &[u32], key: fn(&ComparisonJoinKey) -> &Option<FieldReference>| {
+            let keys = join.keys.iter().map(|pair| field(required(key(pair))?));
+            let band = band.as_array().map(|ends| ends.map(|end| end as usize));
+            Result::Ok(Side { input: self.input(input)?, keys: keys.collect::<Result<_>>()?, band })
+        };
+        let left = side(&join.left, &options.left_band, |pair| &pair.left)?;
+        let right = side(&join.right, &options.right_band, |pair| &pair.right)?;
         let build_left = join.build_input() == BuildInput::Left;
         let sources = |side: &Side, built: bool| {
             (0..side.input.types.len())

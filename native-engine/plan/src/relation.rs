@@ -1,6 +1,7 @@
 //! Picks the decoder for each relation, and holds those that take a few lines.
 
 use ferro_exec::Node;
+use ferro_exec::cache::Cache;
 use ferro_exec::draw::Draw;
 use ferro_exec::expand::Expand;
 use ferro_exec::explode::Explode;
@@ -131,6 +132,8 @@ impl Decoder<'_> {
                 max_rows_per_file: write.max_rows_per_file as usize,
             }
             .node()),
+            Kind::Cache(cache) => Ok(Cache::node(input, cache.rows as usize, cache.compress)),
+            Kind::Pack(pack) => Ok(crate::exchange::pack(input, pack).node()),
             Kind::Draw(draw) => {
                 types.push(if draw.random { DataType::Double } else { DataType::Long });
                 Ok(Node::new(

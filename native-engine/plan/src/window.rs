@@ -109,5 +109,11 @@ pub fn group_limit(input: Node, limit: proto::GroupLimit) -> Result<GroupLimit> 
         partition: limit.partition.iter().map(|&column| column as usize).collect(),
         order: limit.order.into_iter().map(Into::into).collect(),
     };
-    Ok(GroupLimit { input, specification, rank: rank(&limit.rank)?, limit: limit.limit })
+    Ok(GroupLimit {
+        input,
+        specification,
+        rank: rank(&limit.rank)?,
+        limit: limit.limit,
+        partial: limit.partial,
+    })
 }

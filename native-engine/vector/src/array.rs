@@ -204,6 +204,12 @@ impl Array {
         self.values.len() + self.len / 8 + data.map(Buffer::len).sum::<usize>()
     }
 
+    /// Whether the two are one array, or have their strings in one buffer.
+    pub(crate) fn shares_data(&self, other: &Self) -> bool {
+        let last = |array: &Self| array.data.as_ref()?.last().map(Buffer::as_ptr);
+        std::ptr::eq(self, other) || last(self).is_some() && last(self) == last(other)
+    }
+
     fn rearranged(&self, values: Buffer, nulls: Option<NullBuffer>) -> Self {
         Self {
             data_type: self.data_type,

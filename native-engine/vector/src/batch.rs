@@ -59,6 +59,17 @@ impl Batch {
         self.chunks(half).flat_map(|half| half.bounded(bytes)).collect()
     }
 
+    /// The bytes of memory that the batch keeps alive, and that the one before it does not.
+    pub fn size_beside(&self, before: Option<&Self>) -> usize {
+        let own = |(number, column): (usize, &Vector)| {
+            let shared =
+                before.is_some_and(|b| b.columns[number].array().shares_data(column.array()));
+            let slots = self.len * column.data_type().width();
+            if shared { slots } else { slots.max(column.array().size()) }
+        };
+        self.columns.iter().enumerate().map(own).sum()
+    }
+
     pub fn flatten(&self) -> Vec<ArrayRef> {
         self.columns.iter().map(Vector::flatten).collect()
     }

@@ -3,7 +3,7 @@ use arrow_buffer::{ArrowNativeType, Buffer, MutableBuffer, NullBufferBuilder};
 use crate::{Array, Batch, DataType, NullBuffer, view};
 
 /// A data buffer is closed at this size, far below the limit of a view's offset.
-const DATA_BUFFER_BYTES: usize = 16 << 20;
+pub(crate) const DATA_BUFFER_BYTES: usize = 16 << 20;
 
 /// Collects values into one array that owns all of its bytes.
 #[derive(Debug)]

@@ -6,8 +6,14 @@
 
 use std::ops::Range;
 
-use crate::rows::{WIDE_DECIMAL, from_big_endian, null_bytes, twos_complement_len};
-use crate::{Array, ArrayBuilder, DataType, Physical, Value, with_integer};
+use arrow_buffer::Buffer;
+
+use crate::builder::DATA_BUFFER_BYTES;
+use crate::rows::{self, WIDE_DECIMAL, from_big_endian, null_bytes, twos_complement_len};
+use crate::{
+    Array, ArrayBuilder, Batch, DataType, NullBuffer, Physical, Value, view, with_integer,
+    with_slot,
+};
 
 const WORD: usize = 8;
 
@@ -173,17 +179,56 @@ pub fn write_array<'a>(
     }
 }
 
+/// As `write_array`, for a run of a column's values.
+#[inline]
+pub fn write_elements(out: &mut Vec<u8>, elements: &Array, rows: Range<usize>) {
+    let (data_type, width) = (elements.data_type(), elements.data_type().width());
+    if data_type.physical() == Physical::I128 {
+        return write_array(out, data_type, rows.map(|row| elements.value(row)));
+    }
+    let (start, len) = (out.len(), rows.len());
+    let slots = start + WORD + null_bytes(len);
+    out.resize(slots + (width.min(WORD) * len).next_multiple_of(WORD), 0);
+    out[start..start + WORD].copy_from_slice(&(len as u64).to_le_bytes());
+    for (number, row) in rows.enumerate() {
+        if !elements.is_valid(row) {
+            out[start + WORD + number / 8] |= 1 << (number % 8);
+        } else if data_type.is_view() {
+            let value = Value::Bytes(elements.bytes(row));
+            write(out, start, slots + WORD * number, DataType::Binary, value, 0);
+        } else {
+            with_slot!(data_type, T => out[slots + width * number..][..size_of::<T>()]
+                .copy_from_slice(&elements.values::<T>()[row].to_le_bytes()));
+        }
+    }
+}
+
+/// Writes a map, given what writes each of its two arrays.
+#[inline]
+pub fn write_parts(
+    out: &mut Vec<u8>,
+    keys: impl FnOnce(&mut Vec<u8>),
+    values: impl FnOnce(&mut Vec<u8>),
+) {
+    let start = out.len();
+    out.extend([0; WORD]);
+    keys(out);
+    let size = (out.len() - start - WORD) as u64;
+    out[start..start + WORD].copy_from_slice(&size.to_le_bytes());
+    values(out);
+}
+
 pub fn write_map<'a>(
     out: &mut Vec<u8>,
     (key, value): (DataType, DataType),
     entries: impl ExactSizeIterator<Item = (Value<'a>, Value<'a>)> + Clone,
 ) {
-    let start = out.len();
-    out.extend([0; WORD]);
-    write_array(out, key, entries.clone().map(|entry| entry.0));
-    let size = (out.len() - start - WORD) as u64;
-    out[start..start + WORD].copy_from_slice(&size.to_le_bytes());
-    write_array(out, value, entries.map(|entry| entry.1));
+    let keys = entries.clone().map(|entry| entry.0);
+    write_parts(
+        out,
+        |out| write_array(out, key, keys),
+        |out| write_array(out, value, entries.map(|entry| entry.1)),
+    );
 }
 
 /// A column of arrays, as one of all their elements. A null array has none.
@@ -219,13 +264,32 @@ pub fn build(
     valid: impl Iterator<Item = bool>,
     mut write: impl FnMut(usize, &mut Vec<u8>),
 ) -> Array {
-    let (mut builder, mut bytes) = (ArrayBuilder::new(data_type), Vec::new());
-    for (row, valid) in valid.enumerate() {
-        bytes.clear();
+    let (mut buffers, mut bytes, mut views) = (Vec::new(), Vec::new(), Vec::new());
+    let valid = valid.enumerate().map(|(row, valid)| {
+        if bytes.len() >= DATA_BUFFER_BYTES {
+            buffers.push(Buffer::from_vec(std::mem::take(&mut bytes)));
+        }
+        let start = bytes.len();
         if valid {
             write(row, &mut bytes);
         }
-        builder.push_option(valid.then_some(&bytes));
+        views.push(view::new(&bytes, start, bytes.len() - start, buffers.len()));
+        valid
+    });
+    let nulls = NullBuffer::from(valid.collect::<Vec<_>>());
+    buffers.push(Buffer::from_vec(bytes));
+    Array::from_buffers(data_type, Buffer::from_vec(views), buffers).with_nulls(Some(nulls))
+}
+
+/// The column of structs that have these fields, written a field at a time.
+pub fn structs(data_type: DataType, fields: Batch) -> Array {
+    let (mut buffers, mut views) = (Vec::new(), Vec::with_capacity(fields.len));
+    for part in fields.bounded(DATA_BUFFER_BYTES) {
+        let chunk = rows::encode(&part);
+        views.extend(rows::split(&chunk).map(|row| {
+            view::new(&chunk, row.as_ptr().addr() - chunk.as_ptr().addr(), row.len(), buffers.len())
+        }));
+        buffers.push(Buffer::from_vec(chunk));
     }
-    builder.finish()
+    Array::from_buffers(data_type, Buffer::from_vec(views), buffers)
 }

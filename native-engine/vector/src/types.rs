@@ -34,6 +34,8 @@ pub enum DataType {
 #[derive(Clone, Debug)]
 pub struct Field {
     pub name: String,
+    /// Where there is one, it finds the field in a file, and the name does not.
+    pub id: Option<i32>,
     pub data_type: DataType,
     /// A struct's fields, an array's element, or a map's key and value.
     pub children: Vec<Field>,
@@ -47,7 +49,14 @@ impl Field {
             let name = if named { names.next().unwrap_or_default() } else { String::new() };
             Self::new(name, child, names)
         });
-        Self { name, data_type, children: children.collect() }
+        Self { name, id: None, data_type, children: children.collect() }
+    }
+
+    /// Takes an id for each name, in the same order.
+    pub fn number(&mut self, named: bool, ids: &mut dyn Iterator<Item = Option<i32>>) {
+        self.id = if named { ids.next().flatten() } else { None };
+        let named = matches!(self.data_type, DataType::Struct(_));
+        self.children.iter_mut().for_each(|child| child.number(named, ids));
     }
 }
 

@@ -23,7 +23,7 @@ def ensure_data(options: Options) -> None:
             raise FerroError(f"there is no directory {directory}")
         return
     suite = SUITES[options.suite]
-    if directory and options.in_one_jvm and not options.partitioned:
+    if directory and options.in_one_jvm and not options.partitioned and suite.name != "etl":
         generate_locally(suite, options.scale, directory, options.quiet)
     elif not directory or _missing_tables(suite, options.scale, options.partitioned, directory):
         _generate_on_spark(suite, options)
@@ -32,7 +32,7 @@ def ensure_data(options: Options) -> None:
 def generate_locally(suite: Suite, scale: float, directory: Path, quiet: bool = False) -> None:
     """Writes each missing table as `<table>.parquet`, whole or not at all."""
     missing = _missing_tables(suite, scale, False, directory)
-    title = f"Generating {suite.name} at {scale:g} GB"
+    title = f"Generating {suite.title.format(scale)}"
     for table in tqdm(missing, title, unit="table", disable=quiet or not missing):
         with tempfile.TemporaryDirectory(dir=directory, prefix="_") as staging:
             run_generator(suite, table, scale, Path(staging))
@@ -93,7 +93,7 @@ def _generate_on_spark(suite: Suite, options: Options) -> None:
         "settings": spark_settings("spark", options, {}),
     }
     Path(options.out).mkdir(parents=True, exist_ok=True)
-    title = f"Generating {suite.name} at {options.scale:g} GB on Spark"
+    title = f"Generating {suite.title.format(options.scale)} on Spark"
     with Worker("generate", job, Path(options.out, "generate.log")) as worker:
         try:
             for _ in tqdm(suite.tables, title, unit="table", disable=options.quiet):

@@ -38,11 +38,19 @@ class Options:
 
     def __post_init__(self) -> None:
         if self.suite is None and not (self.queries and self.tables):
-            raise FerroError("name a suite (tpcds or tpch), or give both --queries and --tables")
+            raise FerroError(
+                "name a suite (tpcds, tpch or etl), or give both --queries and --tables"
+            )
         if self.suite is not None and self.suite not in SUITES:
             raise FerroError(f"unknown suite {self.suite!r}; choose from {', '.join(SUITES)}")
         if self.tables and (self.data or self.partitioned):
             raise FerroError("--tables is read as it is, so --data and --partitioned do not apply")
+        if self.suite == "etl" and (
+            self.queries or self.tables or self.partitioned or "duckdb" in self.engines
+        ):
+            raise FerroError(
+                "etl is PySpark jobs: --queries, --tables, --partitioned and duckdb do not apply"
+            )
         for name in ("scale", "iterations", "timeout"):
             if not getattr(self, name) > 0:
                 raise FerroError(f"--{name} must be positive")

@@ -1,6 +1,7 @@
 """Query texts: a user's own, or the standard ones out of Spark's `spark-sql` tests jar."""
 
 import hashlib
+import inspect
 import io
 import os
 import re
@@ -23,16 +24,27 @@ _SHA256 = "014bf2fdef89dcb16a855a081ed80b843a1e37639bf33b8a31089a76005bab38"
 
 def select_queries(options: Options) -> dict[str, str]:
     """The chosen queries' texts by name, in the order to run them."""
-    directory = Path(options.queries or standard_queries(str(options.suite)))
-    files = {file.stem: file for file in directory.glob("*.sql")}
-    if not files:
-        raise FerroError(f"there are no .sql files in {directory}")
-    names = _matching(list(files), options.only or ["*"]) - _matching(list(files), options.skip)
+    texts = _job_sources() if options.suite == "etl" else _texts(options)
+    names = _matching(list(texts), options.only or ["*"]) - _matching(list(texts), options.skip)
     if not names:
         raise FerroError("--only and --skip leave no query to run")
     last = SUITES[options.suite].run_last if options.suite else ()
     ordered = sorted(names, key=lambda name: (name in last, _natural_order(name)))
-    return {name: files[name].read_text(encoding="utf-8-sig") for name in ordered}
+    return {name: texts[name] for name in ordered}
+
+
+def _texts(options: Options) -> dict[str, str]:
+    directory = Path(options.queries or standard_queries(str(options.suite)))
+    files = list(directory.glob("*.sql"))
+    if not files:
+        raise FerroError(f"there are no .sql files in {directory}")
+    return {file.stem: file.read_text(encoding="utf-8-sig") for file in files}
+
+
+def _job_sources() -> dict[str, str]:
+    from ferro.bench.etl import JOBS
+
+    return {name: inspect.getsource(job) for name, job in JOBS.items()}
 
 
 def standard_queries(suite: str) -> Path:

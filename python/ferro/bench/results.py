@@ -28,6 +28,7 @@ _SCHEMA = """run STRING, suite STRING, scale DOUBLE, tags MAP<STRING, STRING>,
     seconds DOUBLE, planning_seconds DOUBLE, execution_seconds DOUBLE, rows BIGINT,
     answer STRING, checked_against STRING, difference STRING,
     native_share DOUBLE, jvm_operators MAP<STRING, INT>,
+    shuffled_bytes BIGINT, broadcast_bytes BIGINT,
     operators ARRAY<STRUCT<name: STRING, rows: BIGINT, seconds: DOUBLE,
                            metrics: MAP<STRING, STRING>>>"""
 
@@ -52,6 +53,10 @@ class Result:
     difference: str | None = None
     native_share: float | None = None
     jvm_operators: dict[str, int] = field(default_factory=dict)
+    #: As written to disk.
+    shuffled_bytes: int | None = None
+    #: As the engine's own "data size" has it.
+    broadcast_bytes: int | None = None
     operators: list[dict[str, Any]] = field(default_factory=list)
 
 

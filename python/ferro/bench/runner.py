@@ -116,6 +116,7 @@ def _execute(
     module = "duckdb_queries" if contender.engine == "duckdb" else "spark_queries"
     while pending:
         job = asdict(contender) | {
+            "suite": options.suite,
             "location": options.location,
             "renamed_columns": SUITES[options.suite].renamed_columns if options.suite else {},
             "queries": [(result.query, queries[result.query]) for result in pending],

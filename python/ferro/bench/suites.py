@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 class Suite:
     name: str
     tables: tuple[str, ...]
-    partition_columns: Mapping[str, str]
+    title: str
+    partition_columns: Mapping[str, str] = field(default_factory=dict)
     #: The name that the generator has for its `|`-separated format.
-    text_format: str
+    text_format: str = ""
     #: Columns that the generator and the query texts name differently.
     renamed_columns: Mapping[str, str] = field(default_factory=dict)
     #: Queries that may reach the cap. They run last, so that the restart slows no other.
@@ -22,11 +23,14 @@ _TPCDS_TABLES = """call_center catalog_page catalog_returns catalog_sales custom
     reason ship_mode store store_returns store_sales time_dim warehouse web_page web_returns
     web_sales web_site"""
 _TPCH_TABLES = "customer lineitem nation orders part partsupp region supplier"
+_ETL_TABLES = """events customers customer_changes orders wide access_log ngrams transfers ip_blocks
+    invoices_csv app_log_jsonl readings"""
 
 SUITES = {
     "tpcds": Suite(
         "tpcds",
         tuple(_TPCDS_TABLES.split()),
+        "TPC-DS at {:g} GB",
         partition_columns={
             "catalog_returns": "cr_returned_date_sk",
             "catalog_sales": "cs_sold_date_sk",
@@ -43,7 +47,9 @@ SUITES = {
     "tpch": Suite(
         "tpch",
         tuple(_TPCH_TABLES.split()),
+        "TPC-H at {:g} GB",
         partition_columns={"lineitem": "l_shipdate", "orders": "o_orderdate"},
         text_format="tbl",
     ),
+    "etl": Suite("etl", tuple(_ETL_TABLES.split()), "Everyday jobs at scale {:g}"),
 }

@@ -6,6 +6,7 @@ from statistics import fmean, geometric_mean, median
 from typing import Any
 
 from ferro.bench.results import Result, Run
+from ferro.bench.suites import SUITES
 
 _WORST_FIRST = ("different", "unverified", "ties", "same", None)
 
@@ -32,6 +33,12 @@ class Column:
     def native_share(self) -> str:
         shares = [r.native_share for r in self.results.values() if r.native_share is not None]
         return f"{fmean(shares):.1%}" if shares else "-"
+
+    def moved(self, queries: list[str]) -> list[str]:
+        """The bytes shuffled and broadcast."""
+        results = [self.results[query] for query in queries]
+        sizes = [r.shuffled_bytes for r in results], [r.broadcast_bytes for r in results]
+        return ["-" if None in s else f"{sum(filter(None, s)) / 1e6:,.0f} MB" for s in sizes]
 
     def operator_seconds(self) -> list[tuple[str, float]]:
         totals: dict[str, float] = {}
@@ -66,8 +73,8 @@ class Summary:
     @property
     def title(self) -> str:
         info = self.run.info
-        suite = {"tpcds": "TPC-DS", "tpch": "TPC-H"}.get(info["suite"], "Your queries")
-        return f"{suite} at {info['scale']:g} GB" if info["scale"] else suite
+        suite = SUITES.get(info["suite"])
+        return suite.title.format(info["scale"]) if suite and info["scale"] else "Your queries"
 
     def total(self, column: Column) -> float:
         return sum(column.seconds(query) or 0 for query in self.compared)
@@ -76,15 +83,18 @@ class Summary:
         return self.total(self.ranked[0]) / self.total(column)
 
     def table(self) -> list[list[str]]:
-        rows = [["engine", "total", "geomean", "speed-up", "native", "answers"]]
+        rows = [
+            ["engine", "total", "geomean", "speed-up", "shuffled", "broadcast", "native", "answers"]
+        ]
         for column in self.columns:
-            figures = ["-"] * 3
+            figures = ["-"] * 5
             if column in self.ranked:
                 mean = geometric_mean(column.seconds(query) or 0 for query in self.compared)
                 figures = [
                     f"{self.total(column):.2f} s",
                     f"{mean:.2f} s",
                     f"{self.speedup(column):.2f}x",
+                    *column.moved(self.compared),
                 ]
             rows.append([column.label, *figures, column.native_share(), column.outcomes()])
         return rows

@@ -1,6 +1,7 @@
 //! The hash join, of every type and with either side built. With no keys it is a nested-loop join.
 //! Probe rows keep their order, unless the join spills.
 
+mod band;
 mod probe;
 mod spill;
 mod table;
@@ -14,6 +15,7 @@ use ferro_vector::{Array, BatchBuilder, DataType, Result, Vector};
 use crate::held::try_hold;
 use crate::key_filter::Wanted;
 use crate::{Context, KeyFilter, Node, Operator, Stream};
+pub use band::Ends;
 use spill::Build;
 use table::JoinTable;
 
@@ -52,6 +54,8 @@ pub enum Existence {
 pub struct Side {
     pub input: Node,
     pub keys: Vec<usize>,
+    /// In place of keys, an interval that must overlap the other side's.
+    pub band: Option<Ends>,
 }
 
 /// Where one of a join's columns comes from.
@@ -137,7 +141,7 @@ impl Join {
             rows.append(&batch?);
             try_hold(cx, &mut reservation, JoinTable::size_for(&rows))?;
         }
-        let table = JoinTable::new(cx, rows, &self.build.keys)?;
+        let table = JoinTable::new(cx, rows, &self.build)?;
         let size = table.size();
         Ok((table, size))
     }

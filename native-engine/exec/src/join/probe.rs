@@ -42,6 +42,8 @@ pub struct Prober<'a> {
 struct Cursor {
     batch: Batch,
     ids: Vec<u32>,
+    /// In a band join, these take the place of the matches of `ids`.
+    bands: Option<Vec<Range<u32>>>,
     matched: Vec<bool>,
     row: usize,
     /// How many of that row's matches have been paired.
@@ -145,7 +147,19 @@ impl<'a> Prober<'a> {
             matched.fill(self.table.has_null_key);
             keys.columns[0].flatten().for_each_null(|row| matched[row] = true);
         }
-        Cursor { batch, ids, matched, row: 0, done: 0 }
+        let bands = self.table.band.as_ref().zip(self.join.probe.band).map(|(index, ends)| {
+            let [low, high] = ends.map(|end| batch.columns[end].flatten());
+            index.candidates(&low, &high)
+        });
+        Cursor { batch, ids, bands, matched, row: 0, done: 0 }
+    }
+
+    #[inline]
+    fn candidates(&self, cursor: &Cursor, row: usize) -> Range<u32> {
+        match &cursor.bands {
+            Some(bands) => bands[row].clone(),
+            None => self.table.matches(cursor.ids[row]),
+        }
     }
 
     fn finish(&mut self, cursor: &Cursor) {
@@ -235,7 +249,7 @@ impl<'a> Prober<'a> {
         let mut pairs =
             Pairs { probe: Vec::with_capacity(limit), build: Vec::with_capacity(limit) };
         while cursor.row < ids.len() && pairs.probe.len() < limit {
-            let matches = self.table.matches(ids[cursor.row]);
+            let matches = self.candidates(cursor, cursor.row);
             let start = matches.start + cursor.done;
             let end = matches.end.min(start + (limit - pairs.probe.len()) as u32);
             self.pair(cursor.row as u32, start..end, &mut pairs);
@@ -268,7 +282,7 @@ impl<'a> Prober<'a> {
             return Ok(());
         }
         let mut open: Vec<_> =
-            (0..).zip(cursor.ids.iter().map(|&id| self.table.matches(id))).collect();
+            (0..cursor.ids.len()).map(|row| (row as u32, self.candidates(cursor, row))).collect();
         let mut failures = Vec::new();
         for round in 0.. {
             open.retain(|(row, left): &(u32, Range<u32>)| {

@@ -74,7 +74,7 @@ impl Join {
         }
         let (Filling { mut rows, spilled, .. }, reservation) = held.into_parts()?;
         if fits && spilled.is_none() {
-            let table = JoinTable::new(cx, rows, &self.build.keys)?;
+            let table = JoinTable::new(cx, rows, &self.build)?;
             return Ok(Build::Table(table.into(), reservation));
         }
         let read = holding(reservation, rows.finish().chunks(cx.batch_size).map(Ok));
@@ -183,7 +183,7 @@ impl Join {
                 }
             }
             last = build.peek().is_none();
-            let table = JoinTable::new(cx, rows, &self.build.keys)?;
+            let table = JoinTable::new(cx, rows, &self.build)?;
             let pass = Pass { matched: Rc::clone(&matched), last };
             let probe = Box::new(probe.read(&self.probe.input.types, cx.batch_size)?);
             let prober = Prober::new(self, cx, table.into(), Some(pass));

@@ -4,6 +4,8 @@ use std::sync::{Arc, OnceLock};
 use ferro_vector::selection::group_rows;
 use ferro_vector::{ArrayRef, Batch, BatchBuilder, Result};
 
+use super::Side;
+use super::band::BandIndex;
 use crate::Context;
 use crate::hash_table::{ABSENT, KeyTable, Nulls};
 use crate::key_filter::KeySet;
@@ -23,6 +25,7 @@ pub struct JoinTable {
     /// The rows in the order of their keys' numbers, and where each number starts among them.
     /// `None` if each key's number is its only row.
     duplicates: Option<(Vec<u32>, Vec<u32>)>,
+    pub band: Option<BandIndex>,
     key_sets: Vec<(usize, OnceLock<Option<Arc<KeySet>>>)>,
 }
 
@@ -32,8 +35,8 @@ impl JoinTable {
         rows.size() + BYTES_PER_ROW * rows.len
     }
 
-    pub fn new(cx: Context, mut rows: BatchBuilder, key_columns: &[usize]) -> Result<Self> {
-        let len = rows.len;
+    pub fn new(cx: Context, mut rows: BatchBuilder, side: &Side) -> Result<Self> {
+        let (len, key_columns) = (rows.len, &side.keys);
         rows.columns.iter_mut().for_each(|column| column.push_null());
         rows.len += 1;
         let rows: Batch = rows.finish();
@@ -45,8 +48,10 @@ impl JoinTable {
             cx.poll()?;
             ids.extend(keys.insert(&chunk.columns, chunk.len));
         }
+        let columns = rows.flatten();
         Ok(Self {
-            columns: rows.flatten(),
+            band: side.band.map(|[low, high]| BandIndex::new(&columns[low], &columns[high])),
+            columns,
             len,
             has_null_key: ids.contains(&ABSENT),
             duplicates: (keys.len() < len).then(|| group_rows(&ids, keys.len())),
@@ -60,13 +65,13 @@ impl JoinTable {
     }
 
     pub fn is_unique(&self) -> bool {
-        self.duplicates.is_none()
+        self.duplicates.is_none() && self.band.is_none()
     }
 
     pub fn size(&self) -> usize {
         self.columns.iter().map(|column| column.size()).sum::<usize>()
             + self.keys.size()
-            + 8 * self.len
+            + if self.band.is_some() { 28 } else { 8 } * self.len
     }
 
     /// The positions, for `row`, of the rows that have a key's number.
@@ -81,7 +86,10 @@ impl JoinTable {
 
     #[inline]
     pub fn row(&self, position: u32) -> u32 {
-        self.duplicates.as_ref().map_or(position, |(rows, _)| rows[position as usize])
+        match (&self.band, &self.duplicates) {
+            (Some(BandIndex { rows, .. }), _) | (_, Some((rows, _))) => rows[position as usize],
+            _ => position,
+        }
     }
 
     /// The values of one of the keys, if its type allows a set of them.

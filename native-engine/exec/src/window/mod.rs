@@ -41,7 +41,7 @@ pub struct Specification {
 pub(crate) struct Partitions {
     batch: Batch,
     /// For each row, whether a partition starts there, and whether a group of peers does.
-    starts_partition: Vec<bool>,
+    pub starts_partition: Vec<bool>,
     starts_peers: Vec<bool>,
 }
 
@@ -130,18 +130,18 @@ impl Partitions {
 }
 
 /// Finds where partitions and groups of peers start, across batches.
-struct Boundaries<'a> {
+pub(crate) struct Boundaries<'a> {
     specification: &'a Specification,
     /// The partition and order columns of the batch before.
     previous: Option<Vec<ArrayRef>>,
 }
 
 impl<'a> Boundaries<'a> {
-    fn new(specification: &'a Specification) -> Self {
+    pub fn new(specification: &'a Specification) -> Self {
         Self { specification, previous: None }
     }
 
-    fn mark(&mut self, batch: Batch) -> Partitions {
+    pub fn mark(&mut self, batch: Batch) -> Partitions {
         let Specification { partition, order } = self.specification;
         let columns = partition.iter().chain(order.iter().map(|key| &key.column));
         let arrays: Vec<_> = columns.map(|&column| batch.columns[column].flatten()).collect();

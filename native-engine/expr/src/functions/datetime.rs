@@ -11,7 +11,20 @@ use crate::kernel::Missing::Decline;
 use crate::row::Shared;
 
 pub fn bind(call: &Call) -> Option<Kernel> {
-    of_dates(call).or_else(|| of_timestamps(call))
+    of_dates(call).or_else(|| of_timestamps(call)).or_else(|| of_named_zones(call))
+}
+
+/// Each row names its zone, and the last argument holds them all.
+fn of_named_zones(call: &Call) -> Option<Kernel> {
+    let convert = match call.name {
+        "named_to_local" => Zone::local,
+        "named_from_local" => Zone::instant,
+        _ => return None,
+    };
+    let zones = Zone::parse_all(call.literal(2)?.bytes(0))?;
+    let kernel =
+        Kernel::to_number(call.result, move |row| convert(zones.get(row.bytes(1))?, row.long(0)));
+    Some(kernel.raising_if(true).taking(2))
 }
 
 fn of_dates(call: &Call) -> Option<Kernel> {

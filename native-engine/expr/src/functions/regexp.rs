@@ -5,6 +5,7 @@ use std::ops::Range;
 use ferro_vector::nested::write_array;
 use ferro_vector::{DataType, Value};
 use regex::{CaptureLocations, Regex};
+use smallvec::SmallVec;
 
 use super::Call;
 use super::spelling::append;
@@ -42,6 +43,11 @@ fn kernel(call: &Call) -> Option<Kernel> {
                 append(out, if matches.advance()?.is_some() { matches.group(group) } else { "" })
             })
         }
+        "regexp_groups" => Kernel::to_bytes(result, move |row, out| {
+            let mut matches = pattern.matches(pattern.subject(row)?, true);
+            matches.advance()?;
+            write_strings(out, (0..pattern.regex.captures_len()).map(|group| matches.group(group)))
+        }),
         "regexp_extract_all" => {
             let group = group()?;
             Kernel::to_bytes(result, move |row, out| {
@@ -50,7 +56,7 @@ fn kernel(call: &Call) -> Option<Kernel> {
                 while matches.advance()?.is_some() {
                     found.push(matches.group(group));
                 }
-                write_strings(out, found)
+                write_strings(out, found.into_iter())
             })
         }
         "regexp_replace" => {
@@ -74,18 +80,19 @@ fn kernel(call: &Call) -> Option<Kernel> {
             let limit =
                 usize::try_from(number()?).ok().filter(|&limit| limit > 0).unwrap_or(usize::MAX);
             Kernel::to_bytes(result, move |row, out| {
-                write_strings(out, pattern.regex.splitn(pattern.subject(row)?, limit).collect())
+                let parts: SmallVec<[_; 16]> =
+                    pattern.regex.splitn(pattern.subject(row)?, limit).collect();
+                write_strings(out, parts.iter().copied())
             })
         }
     })
 }
 
-fn write_strings(out: &mut Vec<u8>, strings: Vec<&str>) -> Option<()> {
-    write_array(
-        out,
-        DataType::String,
-        strings.into_iter().map(|text| Value::Bytes(text.as_bytes())),
-    );
+fn write_strings<'a>(
+    out: &mut Vec<u8>,
+    strings: impl ExactSizeIterator<Item = &'a str>,
+) -> Option<()> {
+    write_array(out, DataType::String, strings.map(|text| Value::Bytes(text.as_bytes())));
     Some(())
 }
 

@@ -1,6 +1,7 @@
 //! Time zones, by the rules of the JVM that planned the query. Times are in microseconds.
 
 use chrono::{DateTime, NaiveDateTime};
+use foldhash::HashMap;
 
 pub const SECOND: i64 = 1_000_000;
 pub const DAY: i64 = 86_400 * SECOND;
@@ -20,6 +21,16 @@ impl Zone {
         let offsets = longs.clone().step_by(2).collect();
         (bytes.len() % 16 == 8)
             .then(|| Self { transitions: longs.skip(1).step_by(2).collect(), offsets })
+    }
+
+    /// Zones by name. Each name and each zone follows its length, a big-endian int.
+    pub fn parse_all(mut bytes: &[u8]) -> Option<HashMap<Vec<u8>, Self>> {
+        let mut next = || {
+            let len = u32::from_be_bytes(*bytes.split_off(..4)?.as_array()?);
+            bytes.split_off(..len as usize)
+        };
+        let entries = std::iter::from_fn(|| Some((next()?, next()?)));
+        entries.map(|(name, zone)| Some((name.into(), Self::parse(zone)?))).collect()
     }
 
     fn covers(&self, time: i64) -> bool {

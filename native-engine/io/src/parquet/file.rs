@@ -106,13 +106,16 @@ impl<'a> ParquetFile<'a> {
         &self.row_groups
     }
 
-    pub fn statistics(&self, row_group: usize, field: usize) -> Statistics {
-        match &self.columns[field] {
-            Some(tree) => tree.leaf.as_ref().map_or(Statistics::UNKNOWN, |column| {
-                column.statistics(self.metadata.row_group(row_group))
-            }),
-            None => Statistics { may_have_values: false, ..Statistics::UNKNOWN },
-        }
+    /// `None` if the file lacks the field.
+    pub fn statistics(&self, row_group: usize, field: usize) -> Option<Statistics> {
+        let leaf = self.columns.get(field)?.as_ref()?.leaf.as_ref();
+        let group = self.metadata.row_group(row_group);
+        Some(leaf.map_or(Statistics::UNKNOWN, |column| column.statistics(group)))
+    }
+
+    /// The position in the file of a row group's first row.
+    pub fn first_row(&self, row_group: usize) -> i64 {
+        self.metadata.row_groups()[..row_group].iter().map(|group| group.num_rows()).sum()
     }
 
     pub fn read(&self, row_group: usize) -> Result<RowGroup> {

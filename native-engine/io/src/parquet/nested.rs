@@ -1,8 +1,8 @@
 //! Puts structs, arrays and maps together from the levels of their leaves.
 
 use bytes::Bytes;
-use ferro_vector::nested::{build, write_array, write_map, write_struct};
-use ferro_vector::{Array, DataType, Result, Vector};
+use ferro_vector::nested::{build, structs, write_elements, write_parts};
+use ferro_vector::{Array, Batch, DataType, Result, Vector};
 
 use super::column::concat;
 use super::damaged;
@@ -166,28 +166,25 @@ impl Tree<LeafReader> {
         if children.iter().flatten().any(|child| child.len() != len) {
             return Err(damaged("levels disagree"));
         }
-        let value =
-            |child: usize, at: usize| children[child].as_ref().map(|child| child.value(at)).into();
+        let children = children.into_iter().zip(&self.children);
+        let children =
+            children.map(|(child, tree)| child.unwrap_or_else(|| Array::null(tree.data_type, len)));
         let valid = levels.of(slots).map(|level| level >= defined);
-        let offsets = if let DataType::Struct(_) = data_type {
-            Vec::new()
-        } else {
-            offsets(&levels, slots, inner)
-        };
-        let array = build(data_type, valid, |row, out| match data_type {
-            DataType::Struct(types) => {
-                write_struct(out, types, (0..types.len()).map(|child| value(child, row)))
+        if let DataType::Struct(_) = data_type {
+            let fields = Batch::new(children.map(Vector::from).collect(), len);
+            let nulls = valid.collect::<Vec<_>>().into();
+            return Ok(Some((structs(data_type, fields).with_nulls(Some(nulls)), levels)));
+        }
+        let (children, offsets): (Vec<_>, _) = (children.collect(), offsets(&levels, slots, inner));
+        let array = build(data_type, valid, |row, out| {
+            let write =
+                |out: &mut _, child| write_elements(out, child, offsets[row]..offsets[row + 1]);
+            match &children[..] {
+                [keys, values] => {
+                    write_parts(out, |out| write(out, keys), |out| write(out, values))
+                }
+                elements => write(out, &elements[0]),
             }
-            DataType::Map(&key, &item) => write_map(
-                out,
-                (key, item),
-                (offsets[row]..offsets[row + 1]).map(|at| (value(0, at), value(1, at))),
-            ),
-            _ => write_array(
-                out,
-                self.children[0].data_type,
-                (offsets[row]..offsets[row + 1]).map(|at| value(0, at)),
-            ),
         });
         Ok(Some((array, levels)))
     }

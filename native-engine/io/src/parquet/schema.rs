@@ -19,6 +19,8 @@ pub struct ReadOptions {
     /// Whether dates and timestamps of writers other than Spark are in the proleptic calendar.
     pub datetime_corrected: bool,
     pub int96_corrected: bool,
+    /// Whether a file may lack a field.
+    pub allows_missing: bool,
 }
 
 pub struct FileColumn {
@@ -40,6 +42,7 @@ pub fn resolve(
         metadata,
         row_groups,
         case_sensitive: options.case_sensitive,
+        allows_missing: options.allows_missing,
         datetime_corrected: is_corrected(metadata, "3.0.0", "legacyDateTime")
             .unwrap_or(options.datetime_corrected),
         int96_corrected: is_corrected(metadata, "3.1.0", "legacyINT96")
@@ -53,6 +56,7 @@ struct Resolver<'a> {
     metadata: &'a ParquetMetaData,
     row_groups: &'a [usize],
     case_sensitive: bool,
+    allows_missing: bool,
     datetime_corrected: bool,
     int96_corrected: bool,
 }
@@ -96,16 +100,26 @@ impl Resolver<'_> {
     fn fields(&self, group: Place, fields: &[Field]) -> Option<Vec<Option<Tree<FileColumn>>>> {
         let fold = |name: &str| if self.case_sensitive { name.into() } else { name.to_lowercase() };
         let mut named: HashMap<String, Vec<Place>> = HashMap::new();
-        group
-            .children()
-            .into_iter()
-            .for_each(|child| named.entry(fold(child.node.name())).or_default().push(child));
-        let resolved =
-            fields.iter().map(|field| match named.get(&fold(&field.name)).map(Vec::as_slice) {
-                None => Some(None),
+        let mut numbered: HashMap<i32, Vec<Place>> = HashMap::new();
+        for child in group.children() {
+            named.entry(fold(child.node.name())).or_default().push(child);
+            let info = child.node.get_basic_info();
+            if info.has_id() {
+                numbered.entry(info.id()).or_default().push(child);
+            }
+        }
+        let resolved = fields.iter().map(|field| {
+            let found = match field.id {
+                Some(_) if numbered.is_empty() => return None,
+                Some(id) => numbered.get(&id),
+                None => named.get(&fold(&field.name)),
+            };
+            match found.map(Vec::as_slice) {
+                None if self.allows_missing => Some(None),
                 Some(&[place]) => self.field(place, field).map(Some),
-                Some(_) => None,
-            });
+                _ => None,
+            }
+        });
         resolved.collect()
     }
 

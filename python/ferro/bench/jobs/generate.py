@@ -11,6 +11,7 @@ import duckdb
 from pyspark import SparkFiles
 from pyspark.sql import DataFrame, SparkSession
 
+from ferro.bench import etl
 from ferro.bench.datagen import generator_path, run_generator
 from ferro.bench.jobs.session import find_tables, start_session
 from ferro.bench.suites import SUITES, Suite
@@ -20,9 +21,12 @@ from ferro.bench.worker import Event, serve
 def work(job: dict[str, Any]) -> Iterator[Event]:
     suite, location = SUITES[job["suite"]], job["location"]
     spark = start_session(f"ferro bench: generate {suite.name}", job["settings"])
-    spark.sparkContext.addFile(str(generator_path()))  # So that executors need nothing installed.
     present = find_tables(spark, location)
     root = location if "://" in location else f"file://{location}"
+    if suite.name == "etl":
+        yield from ({"table": table} for table in etl.generate(spark, root, job["scale"], present))
+        return
+    spark.sparkContext.addFile(str(generator_path()))  # So that executors need nothing installed.
     for table in suite.tables:
         if table not in present:
             frame = _generate(spark, suite, table, job["scale"])

@@ -26,12 +26,16 @@ def last_execution(spark: SparkSession, engine: str, breakdown: bool) -> dict[st
     context._jsc.sc().listenerBus().waitUntilEmpty(60_000)
     store = spark._jsparkSession.sharedState().statusStore()
     execution = store.executionsList(store.executionsCount() - 1, 1).head().executionId()
+    values = {pair._1(): pair._2() for pair in _each(store.executionMetrics(execution))}
     named = _nodes(store.planGraph(execution))
-    fields = native_share([name for name, _ in named], engine)
+    exchanges = [(name, _metrics(node, values)) for name, node in named if "Exchange" in name]
+    fields = native_share([name for name, _ in named], engine) | {
+        "shuffled_bytes": sum(_bytes(m.get("shuffle bytes written")) for _, m in exchanges),
+        "broadcast_bytes": sum(_bytes(m.get("data size")) for n, m in exchanges if "Broadc" in n),
+    }
     if breakdown:
-        values = {pair._1(): pair._2() for pair in _each(store.executionMetrics(execution))}
         fields["operators"] = [
-            _operator(name, node, values)
+            _operator(name, _metrics(node, values))
             for name, node in named
             # Spark reports the time of generated code for the whole stage only.
             if not _STRUCTURAL.match(name) or name.startswith("WholeStageCodegen ")
@@ -62,17 +66,25 @@ def native_share(names: list[str], engine: str) -> dict[str, Any]:
     return {"native_share": share, "jvm_operators": dict(on_jvm)}
 
 
-def _operator(name: str, node: Any, values: dict[int, str]) -> dict[str, Any]:
-    metrics, times, rows = {}, [], None
-    for metric in _each(node.metrics()):
-        if (text := values.get(metric.accumulatorId())) is None:
-            continue
-        # Over several tasks, the text is "total (min, med, max ...)\n1.2 s (...)".
-        total = metrics[metric.name()] = text.splitlines()[-1].split(" (")[0]
-        if duration := re.fullmatch(r"([\d,.]+) (ms|s|m|h)", total):
-            times.append(float(duration[1].replace(",", "")) * _SECONDS[duration[2]])
-        elif metric.name() == "number of output rows":
-            rows = int(total.replace(",", ""))
+def _metrics(node: Any, values: dict[int, str]) -> dict[str, str]:
+    # Over several tasks, the text is "total (min, med, max ...)\n1.2 s (...)".
+    return {
+        metric.name(): text.splitlines()[-1].split(" (")[0]
+        for metric in _each(node.metrics())
+        if (text := values.get(metric.accumulatorId()))
+    }
+
+
+def _bytes(size: str | None) -> int:
+    number, unit = (size or "0 B").replace(",", "").split(" ")
+    return round(float(number) * (1 << 10 * "BKMGT".index(unit[0])))
+
+
+def _operator(name: str, metrics: dict[str, str]) -> dict[str, Any]:
+    durations = (re.fullmatch(r"([\d,.]+) (ms|s|m|h)", total) for total in metrics.values())
+    times = [float(time[1].replace(",", "")) * _SECONDS[time[2]] for time in durations if time]
+    count = metrics.get("number of output rows")
+    rows = int(count.replace(",", "")) if count else None
     # An operator's timers may contain one another, so the longest stands for it.
     return {"name": name, "rows": rows, "seconds": max(times, default=None), "metrics": metrics}
 

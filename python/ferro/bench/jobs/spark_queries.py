@@ -1,10 +1,10 @@
 """Times queries on Spark, with or without a plugin."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 from ferro.bench.answers import encode_rows
 from ferro.bench.jobs.plan_metrics import last_execution
@@ -15,7 +15,7 @@ from ferro.errors import FerroError
 
 def work(job: dict[str, Any]) -> Iterator[Event]:
     spark = start_session(f"ferro bench: {job['label']}", job["settings"])
-    _register_tables(spark, job["location"], job["renamed_columns"])
+    frame_of = _frames(spark, job)
     context: Any = spark.sparkContext
     java = context._jvm.System.getProperty("java.version")
     yield {"versions": {"spark": spark.version, "java": java}}
@@ -24,7 +24,7 @@ def work(job: dict[str, Any]) -> Iterator[Event]:
         context.setJobDescription(name)
         try:
             start = time.perf_counter()
-            frame = spark.sql(text)
+            frame = frame_of(name, text)
             frame._jdf.queryExecution().executedPlan()
             planned = time.perf_counter()
             rows = frame.collect()
@@ -35,6 +35,18 @@ def work(job: dict[str, Any]) -> Iterator[Event]:
         yield {"planning_seconds": planned - start, "execution_seconds": end - planned}
         plan = last_execution(spark, job["engine"], job["breakdown"])
         yield {"columns": frame.columns, "rows": encode_rows(rows), "plan": plan}
+
+
+def _frames(spark: SparkSession, job: dict[str, Any]) -> Callable[[str, str], DataFrame]:
+    """Makes a query's DataFrame from its name and its text."""
+    location = job["location"]
+    if job["suite"] == "etl":
+        from ferro.bench import etl
+
+        data = etl.Data(spark, location if "://" in location else f"file://{location}")
+        return lambda name, _: etl.JOBS[name](data)
+    _register_tables(spark, location, job["renamed_columns"])
+    return lambda _, text: spark.sql(text)
 
 
 def _register_tables(spark: SparkSession, location: str, renamed: dict[str, str]) -> None:

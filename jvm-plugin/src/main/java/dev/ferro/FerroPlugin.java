@@ -17,6 +17,7 @@ import org.apache.spark.sql.ferro.ui.QueryRecorder;
 public final class FerroPlugin implements SparkPlugin {
   private static final String EXTENSIONS = "spark.sql.extensions";
   private static final String COST_EVALUATOR = "spark.sql.adaptive.customCostEvaluatorClass";
+  private static final String CACHE_SERIALIZER = "spark.sql.cache.serializer";
   private static final String FERRO_EXTENSIONS = "dev.ferro.FerroExtensions";
 
   @Override
@@ -33,6 +34,7 @@ public final class FerroPlugin implements SparkPlugin {
         if (Availability.isAvailable() && !others.contains(FERRO_EXTENSIONS)) {
           conf.set(EXTENSIONS, others.isBlank() ? FERRO_EXTENSIONS : others + "," + FERRO_EXTENSIONS);
           conf.setIfMissing(COST_EVALUATOR, "dev.ferro.rewrite.PendingJoinCosts");
+          conf.setIfMissing(CACHE_SERIALIZER, "org.apache.spark.sql.ferro.FrameCache");
         }
         return Collections.emptyMap();
       }

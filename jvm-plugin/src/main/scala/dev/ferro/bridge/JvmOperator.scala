@@ -7,7 +7,7 @@ import org.apache.spark.sql.catalyst.expressions.Attribute
 import org.apache.spark.sql.execution.{LeafExecNode, SparkPlan}
 import org.apache.spark.sql.types.DataType
 
-/** One of Spark's operators, to which the engine hands rows that it cannot hold. */
+/** One of Spark's operators, over rows that the engine hands it. */
 final class JvmOperator private (
     rdd: RDD[InternalRow],
     inputFields: Int,
@@ -15,10 +15,11 @@ final class JvmOperator private (
     batchSize: Int)
     extends Serializable {
 
-  def apply(input: Input.Chunks): Input.Chunks = {
-    val handed = JvmOperator.Handed(RowChunks.decode(input.chunks, inputFields))
-    Input.rows(rdd.iterator(handed, TaskContext.get()), outputTypes, batchSize)
-  }
+  def apply(input: Input.Chunks): Input.Chunks =
+    Input.rows(rows(input.chunks), outputTypes, batchSize)
+
+  def rows(chunks: Iterator[Array[Byte]]): Iterator[InternalRow] =
+    rdd.iterator(JvmOperator.Handed(RowChunks.decode(chunks, inputFields)), TaskContext.get())
 }
 
 object JvmOperator {

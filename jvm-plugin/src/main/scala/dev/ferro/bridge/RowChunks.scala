@@ -5,7 +5,12 @@ import java.util.Arrays
 import scala.util.control.NonFatal
 
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.{UnsafeProjection, UnsafeRow}
+import org.apache.spark.sql.catalyst.expressions.{
+  InterpretedUnsafeProjection,
+  Literal,
+  UnsafeProjection,
+  UnsafeRow
+}
 import org.apache.spark.sql.types.DataType
 import org.apache.spark.unsafe.Platform
 
@@ -40,6 +45,12 @@ object RowChunks {
     val builder = new Builder
     rows.foreach(builder.add)
     builder.finish()
+  }
+
+  /** A chunk of one row, for which nothing is compiled. */
+  def ofValues(values: Seq[Any], types: Seq[DataType]): Array[Byte] = {
+    val row = values.zip(types).map { case (value, dataType) => Literal(value, dataType) }
+    of(Iterator(InterpretedUnsafeProjection.createProjection(row)(InternalRow.empty)))
   }
 
   def ofLongs(values: Seq[Long]): Array[Byte] = {

@@ -16,6 +16,7 @@ import org.apache.spark.sql.execution.exchange.{
   ShuffleExchangeExec
 }
 import org.apache.spark.sql.execution.joins.ShuffledHashJoinExec
+import org.apache.spark.sql.execution.window.{Partial, WindowGroupLimitExec}
 import org.apache.spark.sql.ferro.{FerroConf, Tasks}
 
 /**
@@ -77,13 +78,7 @@ final class ConvertToFerro(session: SparkSession) extends Rule[SparkPlan] {
       case write: WriteFilesExec => FerroWrite(write, children.head)
       case limit: LocalLimitExec => localLimit(limit.limit, children.head)
       case aggregate: SortAggregateExec =>
-        val input = children.head match {
-          // Only the sort that Spark added for this aggregate has no logical plan of its own.
-          case FerroOperator(sort: SortExec, _) if !sort.logicalLink.exists(_.nodeName == "Sort") =>
-            sort.child
-          case other => other
-        }
-        FerroOperator.of(aggregate.withNewChildren(Seq(input)))
+        FerroOperator.of(aggregate.withNewChildren(children.map(unsorted)))
       case _ => FerroOperator.of(plan.withNewChildren(children))
     }
     replacement.copyTagsFrom(plan)
@@ -98,8 +93,18 @@ final class ConvertToFerro(session: SparkSession) extends Rule[SparkPlan] {
   }
 
   /** An exchange does not promise its input's order, so that need not be restored. */
-  private def unordered(plan: SparkPlan) =
-    if (plan.getTagValue(RestoresOrder).isEmpty) plan else plan.children.head
+  private def unordered(plan: SparkPlan): SparkPlan = plan match {
+    case FerroOperator(limit: WindowGroupLimitExec, _) if limit.mode == Partial =>
+      plan.mapChildren(unsorted)
+    case _ => if (plan.getTagValue(RestoresOrder).isEmpty) plan else plan.children.head
+  }
+
+  /** Only a sort that Spark added for the operator above it has no logical plan of its own. */
+  private def unsorted(plan: SparkPlan): SparkPlan = plan match {
+    case FerroOperator(sort: SortExec, _) if !sort.logicalLink.exists(_.nodeName == "Sort") =>
+      sort.child
+    case _ => plan
+  }
 
   /** Goes below a projection, so that a UDF is not called for a whole batch to show a few rows. */
   private def localLimit(limit: Int, child: SparkPlan): SparkPlan = child match {
@@ -117,7 +122,7 @@ final class ConvertToFerro(session: SparkSession) extends Rule[SparkPlan] {
 
   private def asNative(plan: SparkPlan): SparkPlan = plan match {
     case FerroToRow(child) => child
-    case _ => if (NativeSource.isNative(plan)) plan else FerroFromRow(plan)
+    case _ => if (NativeSource.isNative(plan)) plan else ToBatches(plan)
   }
 
   /** A broadcast has no transition: it serves both engines. */

@@ -14,6 +14,7 @@ import org.apache.spark.sql.execution.aggregate.{
 import org.apache.spark.sql.execution.datasources.WriteFilesExec
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
 import org.apache.spark.sql.execution.joins._
+import org.apache.spark.sql.execution.python.FlatMapGroupsInPandasExec
 import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
 import org.apache.spark.sql.types.MapType
 
@@ -34,14 +35,14 @@ object Support {
     }
   }
 
-  /** These expressions read what Spark's scan last set, so no batch may come between the two. */
-  def readsFileName(plan: SparkPlan): Boolean = plan.expressions.exists(_.exists {
-    case _: InputFileName | _: InputFileBlockStart | _: InputFileBlockLength => true
-    case _ => false
-  })
+  /** On Spark such an operator reads what Spark's scan last set, so no batch may come between. */
+  def readsFileName(plan: SparkPlan): Boolean = plan.expressions.exists(FileColumns.areIn)
 
   private def own(plan: SparkPlan): Option[String] = plan match {
-    case scan: FileSourceScanExec => Scans.obstacle(scan)
+    case Scans() => Scans.obstacle(plan)
+    case group: FlatMapGroupsInPandasExec =>
+      keys(group.groupingAttributes).orElse(PythonUdfs.obstacle(group))
+    case PythonUdfs() => PythonUdfs.obstacle(plan)
     case _: FilterExec | _: ProjectExec | _: UnionExec | _: CoalesceExec | _: RangeExec => None
     case _: LocalLimitExec | _: GlobalLimitExec | _: CollectLimitExec | LocalTable() =>
       None
@@ -94,7 +95,7 @@ object Support {
     "Python|Pandas|InArrow" -> "Use built-in functions where they can do the work.",
     "Object$|^Map(Elements|Partitions|Groups)|^CoGroup|^AppendColumns" -> "Use column expressions in place of a typed lambda.",
     "ExistingRDD" -> "Read the data with spark.read, not through an RDD.",
-    "InMemoryTableScan" -> "Reading Parquet again is often faster than a cache.",
+    "InMemoryTableScan" -> "It is native with plain types, and without a spark.sql.cache.serializer of the job's own.",
     "Scan" -> "Parquet, CSV, JSON and text files are read natively.",
     "Write|Insert|Append|Overwrite|Create" -> "Spark writes the rows, and what computes them can still be native."
   )

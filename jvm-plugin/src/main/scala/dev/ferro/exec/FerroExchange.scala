@@ -3,7 +3,6 @@ package dev.ferro.exec
 import dev.ferro.bridge.Input
 import dev.ferro.bridge.MetricSlot._
 import dev.ferro.translate.{Exchanges, Stage}
-import org.apache.spark.{Partition, TaskContext}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.Expression
@@ -17,7 +16,7 @@ import org.apache.spark.sql.execution.{ExpandExec, ShufflePartitionSpec, SparkPl
 import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec
 import org.apache.spark.sql.execution.exchange.{ENSURE_REQUIREMENTS, ShuffleOrigin}
 import org.apache.spark.sql.execution.metric.SQLMetric
-import org.apache.spark.sql.ferro.{FrameShuffle, MapStage, Tasks}
+import org.apache.spark.sql.ferro.{FrameShuffle, MapStage, NativeRows, Tasks}
 import org.apache.spark.sql.internal.SQLConf
 
 /** A shuffle of the engine's frames. Rows go to the partitions that Spark would send them to. */
@@ -48,7 +47,7 @@ final case class FerroExchange(
   private def partitioning: Partitioning = {
     def bytes(plan: SparkPlan): Option[BigInt] = plan match {
       case stage: ShuffleQueryStageExec => stage.computeStats().map(_.sizeInBytes)
-      case FerroOperator(_: ExpandExec, _) | _: FerroFromRow => None
+      case FerroOperator(_: ExpandExec, _) | _: ToBatches => None
       case _ if plan.children.size == 1 => bytes(plan.children.head)
       case _ => None
     }
@@ -68,20 +67,11 @@ final case class FerroExchange(
   override protected def doExecute(): RDD[InternalRow] = rowsOf(shuffle.readAll())
 
   private def rowsOf(frames: RDD[Array[Byte]]) =
-    new ShuffledRows(frames, Exchanges.read(new Stage(conf), frames, output, metrics).rows)
+    new NativeRows(conf)(Exchanges.read(_, frames, output, metrics))
 
   override def runtimeStatistics: Statistics =
     Statistics(metrics(Bytes).value, Some(metrics(Rows).value))
 
   override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan =
     copy(child = newChild)
-}
-
-/** A shuffle's rows. It passes through Spark's wrappers, and Ferro's operators take its frames. */
-final class ShuffledRows(@transient val frames: RDD[Array[Byte]], rows: RDD[InternalRow])
-    extends RDD[InternalRow](rows) {
-  override protected def getPartitions: Array[Partition] = firstParent[InternalRow].partitions
-
-  override def compute(split: Partition, task: TaskContext): Iterator[InternalRow] =
-    firstParent[InternalRow].iterator(split, task)
 }

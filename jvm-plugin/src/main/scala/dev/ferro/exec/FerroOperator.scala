@@ -3,7 +3,7 @@ package dev.ferro.exec
 import dev.ferro.bridge.Input
 import dev.ferro.bridge.MetricSlot._
 import dev.ferro.convert.Verdict
-import dev.ferro.translate.{Operators, Relation, Stage}
+import dev.ferro.translate.{Operators, PythonUdfs, Relation, Scans, Stage}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeSet, Expression, SortOrder}
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning
@@ -11,6 +11,7 @@ import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.execution.metric.SQLMetric
+import org.apache.spark.sql.execution.python.BatchEvalPythonExec
 import org.apache.spark.sql.execution.window.WindowExec
 import org.apache.spark.sql.ferro.{FrameShuffle, Tasks}
 
@@ -38,13 +39,11 @@ final case class FerroOperator(spark: SparkPlan, withSubqueries: Seq[Expression]
 
   override lazy val metrics: Map[String, SQLMetric] =
     metricsNamed(Rows +: Time +: jvmExpressions.take(1).map(_ => JvmTime): _*) ++ (spark match {
-      case scan: FileSourceScanExec =>
-        metricsNamed(
-          Bytes,
-          PrunedRowGroups,
-          RowsDroppedEarly,
-          SplitsReadBySpark,
-          JvmRows) ++ scan.driverMetrics
+      case Scans() =>
+        metricsNamed(Bytes, PrunedRowGroups, RowsDroppedEarly, SplitsReadBySpark, JvmRows) ++
+          Seq(spark).collect { case files: FileSourceScanExec => files.driverMetrics }.flatten
+      case _: BatchEvalPythonExec => metricsNamed(JvmRows)
+      case PythonUdfs() => metricsNamed(JvmRows) ++ spark.metrics
       case _: BaseAggregateExec | _: SortExec | _: WindowExec | _: ShuffledHashJoinExec |
           _: CartesianProductExec =>
         metricsNamed(PeakMemory, Spill, JvmRows)
@@ -65,7 +64,7 @@ final case class FerroOperator(spark: SparkPlan, withSubqueries: Seq[Expression]
     val translated = stage.within(index, metrics)(Operators(this, stage, needed))
     val indexed = index.fold(translated)(translated.bind(_)(Input.PartitionIndex(_)))
     // A scan counts its own rows, since it does the work of any filter above it too.
-    if (spark.isInstanceOf[FileSourceScanExec]) indexed else indexed.countedIn(stage.slot(metrics))
+    if (Scans.unapply(spark)) indexed else indexed.countedIn(stage.slot(metrics))
   }
 
   /** A limit runs only as many partitions as it needs. */
@@ -103,7 +102,7 @@ final case class FerroOperator(spark: SparkPlan, withSubqueries: Seq[Expression]
 
 object FerroOperator {
   def name(spark: SparkPlan): String = spark match {
-    case _: FileSourceScanExec => "Scan"
+    case Scans() => "Scan"
     case _: BaseAggregateExec => "HashAggregate"
     case _: ShuffledHashJoinExec => "HashJoin"
     case _: TakeOrderedAndProjectExec => "TopK"

@@ -7,7 +7,7 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.AttributeSet
 import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
-import org.apache.spark.sql.ferro.Tasks
+import org.apache.spark.sql.ferro.{NativeRows, Tasks}
 
 /**
  * A node of Ferro's. To Spark each gives rows, so any operator can stand on any of them; between
@@ -37,7 +37,7 @@ trait Fused extends FerroPlan {
   /** The result may leave out the columns that are not `needed`. */
   def relation(stage: Stage, needed: Option[AttributeSet]): Relation
 
-  override protected def doExecute(): RDD[InternalRow] = relation(new Stage(conf), None).rows
+  override protected def doExecute(): RDD[InternalRow] = new NativeRows(conf)(relation(_, None))
 
   /** Frames are smaller than rows, and quicker to make and to send. */
   override def executeCollect(): Array[InternalRow] = executeQuery {

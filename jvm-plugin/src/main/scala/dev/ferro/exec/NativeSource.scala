@@ -1,10 +1,11 @@
 package dev.ferro.exec
 
-import dev.ferro.translate.{Exchanges, Relation, Stage}
+import dev.ferro.translate.{Relation, Stage}
 import org.apache.spark.sql.catalyst.expressions.AttributeSet
 import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, ExchangeQueryStageExec}
 import org.apache.spark.sql.execution.exchange.ReusedExchangeExec
+import org.apache.spark.sql.ferro.NativeRows
 
 /** Reads what lies under one of Ferro's operators. */
 object NativeSource {
@@ -31,11 +32,6 @@ object NativeSource {
       case fused: Fused => fused.relation(stage, needed)
       case exchange: FerroBroadcastExchange =>
         Relation.input(stage, stage.broadcastInput(exchange.frames()), frames = true, plan.output)
-      case _ =>
-        plan.execute() match {
-          case shuffled: ShuffledRows =>
-            Exchanges.read(stage, shuffled.frames, plan.output, unwrap(plan).metrics)
-          case rows => Relation.ofRows(stage, rows, plan.output)
-        }
+      case _ => NativeRows.relation(plan.execute(), stage, plan.output)
     }
 }

@@ -10,7 +10,7 @@ object LoggedPlans {
 
   /** The kind of operator, each of which has its own gain. */
   val kind: PartialFunction[String, String] = {
-    case name if name.matches("Scan (parquet|csv|json|text)") => "scan"
+    case name if name.matches("Scan (parquet|csv|json|text|In-memory)|InMemoryTableScan") => "scan"
     case "Filter" | "Project" | "Generate" | "Sample" | "Union" | "Coalesce" | "Range" |
         "LocalTableScan" =>
       "expressions"
@@ -25,7 +25,7 @@ object LoggedPlans {
   }
 
   private val Structural =
-    "Execute .*|AdaptiveSparkPlan|AQEShuffleRead|.*QueryStage|WholeStageCodegen.*|InputAdapter|ColumnarToRow|RowToColumnar|.*Subquery.*|Reused.*|Ferro(From|To)Row"
+    "Execute .*|AdaptiveSparkPlan|AQEShuffleRead|.*QueryStage|WholeStageCodegen.*|InputAdapter|ColumnarToRow|RowToColumnar|.*Subquery.*|Reused.*|Ferro(From|To).*"
 
   private val Call = """(?:partial_|merge_)?(\w+)\(""".r
 

@@ -1,7 +1,7 @@
 package dev.ferro.report
 
 import dev.ferro.convert.Verdict
-import dev.ferro.exec.{FerroPlan, Transition}
+import dev.ferro.exec.{FerroCacheScan, FerroPlan, Transition}
 import dev.ferro.rewrite.Rewrites
 import org.apache.spark.sql.execution.{
   ColumnarToRowExec,
@@ -49,6 +49,7 @@ object PlanNode {
     }
     // A node that is put in later takes over the tags of the one below it.
     val verdict = plan match {
+      case _: FerroCacheScan => Some(Verdict(None, Nil, trial = false))
       case _: Transition | _: WholeStageCodegenExec | _: InputAdapter | _: QueryStageExec => None
       case _: ColumnarToRowExec | _: RowToColumnarExec => None
       case _: FerroPlan => Verdict.of(plan).orElse(Some(Verdict(None, Nil, trial = false)))

@@ -2,6 +2,7 @@ package dev.ferro.rewrite
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
+import org.apache.spark.sql.catalyst.optimizer.NormalizeNaNAndZero
 import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, Project}
 import org.apache.spark.sql.ferro.Shims
 import org.apache.spark.sql.types._
@@ -16,6 +17,23 @@ object Harmless {
   def input(plan: LogicalPlan): Boolean = plan match {
     case Project(list, _) => list.forall(apply)
     case _ => true
+  }
+
+  /**
+   * Whether a plan is known to be able to raise. That is far narrower than not being harmless,
+   * except under ANSI rules.
+   */
+  def mayRaise(plan: LogicalPlan): Boolean = plan.exists(_.expressions.exists(_.exists {
+    case _: RaiseError | _: UserDefinedExpression => true
+    case e => plan.conf.ansiEnabled && !isHarmless(e) && !isStructural(e)
+  }))
+
+  private def isStructural(e: Expression) = e match {
+    case _: SubqueryExpression | _: DynamicPruning | _: BloomFilterMightContain => true
+    case _: SortOrder | _: WindowExpression | _: WindowSpecDefinition | _: WindowFrame => true
+    case _: SpecialFrameBoundary | _: AggregateWindowFunction | _: KnownFloatingPointNormalized =>
+      true
+    case _ => false
   }
 
   /** Whether a sum has room for more of these values than any table holds. */
@@ -34,6 +52,9 @@ object Harmless {
     case _: StringPredicate | _: UnscaledValue | _: AggregateExpression | _: Count | _: Min |
         _: Max =>
       true
+    case _: Month | _: DayOfMonth | _: Length | _: String2TrimExpression | _: Concat => true
+    case _: HashExpression[_] | _: GetStructField | _: NormalizeNaNAndZero => true
+    case Like(_, Literal(pattern, _), escape) => !String.valueOf(pattern).contains(escape)
     case made: MakeDecimal => made.nullOnOverflow
     case e @ (_: Sum | _: Average) =>
       e.dataType.isInstanceOf[NumericType] && (!isAnsi(e) || sumsSafely(e.children.head.dataType))

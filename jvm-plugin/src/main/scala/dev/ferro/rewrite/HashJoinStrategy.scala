@@ -74,6 +74,10 @@ final class HashJoinStrategy(session: SparkSession) extends SparkStrategy with J
       (small, large) <- sides.map(pair => if (leftIsSmaller) pair else pair.swap)
       limit <- broadcastLimit(large)
       if join.hint == JoinHint.NONE && join.deterministic && !large.isStage && !large.isBucketed
+      // Spark starts the left side first, and drops the other with its errors if one is empty.
+      if leftIsSmaller || small.isMeasured || !Seq(small, large)
+        .map(_.plan)
+        .exists(Harmless.mayRaise)
       plan <- spare(merge, smaller, small, large, limit)
     } yield plan
     import merge.{condition, joinType, left, leftKeys, right, rightKeys}

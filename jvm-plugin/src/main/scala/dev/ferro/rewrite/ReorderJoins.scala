@@ -38,15 +38,18 @@ object ReorderJoins extends Rewrite("joins reordered") {
       inputs.size >= 3 && inputs.size <= MaxInputs && run.deterministic && inputs.forall(
         Harmless.input) &&
         !conditions.exists(SubqueryExpression.hasSubquery) && risky.size <= 1
-    // With one large input, each join filters its scan, whatever their order.
-    if (!possible || inputs.count(readsLargeFiles) < 2) None
+    if (!possible || !inputs.exists(readsLargeFiles)) None
     else
       InnerJoins.parts(inputs).flatMap { parts =>
         def written(plan: LogicalPlan): Part = plan match {
           case InnerJoins(own) => plan.children.map(written).reduce(_.join(_, own))
           case input => parts(inputs.indexWhere(_ eq input))
         }
-        greedy(parts, safe).filter(_.cost < written(run).cost / 2).map { best =>
+        val cost = written(run).cost
+        // With one large input, each join filters its scan whatever their order, unless one multiplies.
+        val matters =
+          inputs.count(readsLargeFiles) > 1 || cost > inputs.size * parts.map(_.estimate.rows).max
+        (if (matters) greedy(parts, safe) else None).filter(_.cost < cost / 2).map { best =>
           Project(
             run.output,
             risky.foldLeft(best.plan)((plan, condition) => Filter(condition, plan)))

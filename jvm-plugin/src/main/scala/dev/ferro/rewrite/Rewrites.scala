@@ -15,6 +15,7 @@ object Rewrites {
     DelayExists,
     IgnoreDuplicates,
     CarryKeys,
+    SeparateSketches,
     AggregateBeforeRollup,
     AggregateBeforeJoin,
     ReorderJoins)

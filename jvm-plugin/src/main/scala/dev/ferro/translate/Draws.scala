@@ -35,7 +35,8 @@ object Draws {
 
   /** An operator's expressions, without the draws that are columns. */
   def evaluated(operator: SparkPlan): Seq[Expression] = operator match {
-    case _: ProjectExec | _: FilterExec => hoist(operator.expressions)._1
+    case _: ProjectExec | _: FilterExec =>
+      hoist(operator.expressions.map(FileColumns.substitute))._1
     case _ => operator.expressions
   }
 

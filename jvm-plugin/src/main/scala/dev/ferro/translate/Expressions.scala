@@ -148,17 +148,23 @@ object Expressions {
   def jvmNames(operator: SparkPlan, kept: Set[String]): Seq[String] =
     (if (operator.children.isEmpty) Nil
      else Draws.evaluated(operator).flatMap(jvmParts(kept))).map {
+      case udf: PythonUDF => udf.name + InPython
       case udf: UserDefinedExpression => udf.name
       case call: StaticInvoke => call.functionName
       case other => other.prettyName.toLowerCase(Locale.ROOT)
     }.distinct
 
-  def reason(jvmNames: Seq[String]): String =
-    s"It calls ${jvmNames.mkString(", ")} on the JVM, a batch at a time. The support page lists the functions that could take its place."
+  private val InPython = " in Python"
+
+  def reason(jvmNames: Seq[String]): String = {
+    val place = if (jvmNames.exists(_.endsWith(InPython))) "" else " on the JVM"
+    s"It calls ${jvmNames.mkString(", ")}$place, a batch at a time. The support page lists the functions that could take its place."
+  }
 
   private def jvmParts(kept: Set[String])(expression: Expression): Seq[Expression] =
     expression match {
       case _: WindowFrame | _: SpecialFrameBoundary => Nil
+      case udf: PythonUDF => udf +: udf.children.flatMap(jvmParts(kept))
       case generator: Generator => Generators.array(generator).toSeq.flatMap(jvmParts(kept))
       case _: Unevaluable | _: aggregate.AggregateFunction | _: ExecSubqueryExpression |
           _: BloomFilterMightContain =>

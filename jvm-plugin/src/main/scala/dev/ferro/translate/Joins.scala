@@ -5,7 +5,7 @@ import scala.collection.mutable
 import dev.ferro.bridge.Input
 import dev.ferro.exec.NativeSource
 import dev.ferro.proto
-import dev.ferro.rewrite.HashJoinStrategy
+import dev.ferro.rewrite.{Harmless, HashJoinStrategy}
 import io.substrait.proto.{ComparisonJoinKey, HashJoinRel, Rel}
 import io.substrait.proto.HashJoinRel.{BuildInput, JoinType => Kind}
 import org.apache.spark.sql.catalyst.InternalRow
@@ -19,7 +19,7 @@ import org.apache.spark.sql.ferro.Tasks
 import org.apache.spark.sql.types.BooleanType
 
 /** Every join is the engine's hash join. A nested-loop join is one with no keys. */
-object Joins {
+object Joins extends PredicateHelper {
   val kind: PartialFunction[JoinType, Kind] = {
     case _: InnerLike => Kind.JOIN_TYPE_INNER
     case LeftOuter => Kind.JOIN_TYPE_LEFT
@@ -48,14 +48,17 @@ object Joins {
       val needed = AttributeSet(output ++ keys ++ join.condition)
       NativeSource(child, stage, Some(needed)).withKeys(keys)
     }
+    val band = this.band(join)
+    val (ownLeft, ownRight) = band.getOrElse((join.leftKeys, join.rightKeys))
     val ((left, leftKeys), (right, rightKeys)) =
-      (input(join.left, join.leftKeys), input(join.right, join.rightKeys))
-    val (build, buildKeys) =
-      if (side == BuildLeft) (join.left, join.leftKeys) else (join.right, join.rightKeys)
+      (input(join.left, ownLeft), input(join.right, ownRight))
+    val (build, buildKeys) = if (side == BuildLeft) (join.left, ownLeft) else (join.right, ownRight)
     val options = proto.Join.newBuilder.setNullAware(join match {
       case broadcast: BroadcastHashJoinExec => broadcast.isNullAwareAntiJoin
       case _ => false
     })
+    val (ends, equated) = leftKeys.zip(rightKeys).partition(_ => band.nonEmpty)
+    ends.foreach { case (a, b) => options.addLeftBand(a).addRightBand(b) }
     NativeSource.broadcast(build).foreach { exchange =>
       val keys = BindReferences.bindReferences(buildKeys, build.output).map(_.canonicalized)
       options.setShared(exchange.tableName(keys))
@@ -69,7 +72,7 @@ object Joins {
       .setAdvancedExtension(Stage.enhancement(_.setJoin(options)))
     val equal = ComparisonJoinKey.ComparisonType.newBuilder.setSimple(
       ComparisonJoinKey.SimpleComparisonType.SIMPLE_COMPARISON_TYPE_EQ)
-    leftKeys.zip(rightKeys).foreach { case (a, b) =>
+    equated.foreach { case (a, b) =>
       result.addKeys(
         ComparisonJoinKey.newBuilder
           .setLeft(Expressions.field(a))
@@ -95,6 +98,25 @@ object Joins {
       common => Rel.newBuilder.setHashJoin(result.setCommon(Relation.emit(common, emitted))),
       output,
       Some(inputs))
+  }
+
+  /** Without keys, the low and high end of an interval on each side, which must overlap. */
+  private def band(join: BaseJoinExec): Option[(Seq[Expression], Seq[Expression])] = {
+    def isOn(side: SparkPlan, e: Expression) =
+      e.references.nonEmpty && e.references.subsetOf(side.outputSet) &&
+        Types.isComparable(e.dataType) && UnsafeRow.isFixedLength(e.dataType)
+    val ascending = join.condition
+      .filter(join.leftKeys.isEmpty && Harmless(_))
+      .toSeq
+      .flatMap(splitConjunctivePredicates)
+      .collect {
+        case e @ (_: LessThan | _: LessThanOrEqual) => (e.children.head, e.children.last)
+        case e @ (_: GreaterThan | _: GreaterThanOrEqual) => (e.children.last, e.children.head)
+      }
+    def from(low: SparkPlan, high: SparkPlan) =
+      ascending.find(pair => isOn(low, pair._1) && isOn(high, pair._2))
+    for (a <- from(join.left, join.right); b <- from(join.right, join.left))
+      yield (Seq(a._1, b._2), Seq(b._1, a._2))
   }
 
   /** Where no hint and no broadcast decides, the side that has turned out smaller is built. */

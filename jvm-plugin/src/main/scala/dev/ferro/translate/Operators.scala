@@ -25,19 +25,26 @@ object Operators {
     def pruned(child: SparkPlan, uses: Seq[Expression]) =
       NativeSource(child, stage, Some(AttributeSet(uses)))
     node.spark match {
-      case scan: FileSourceScanExec if TextScans.reads(scan) => TextScans(scan, node.metrics, stage)
-      case scan: FileSourceScanExec => Scans(scan, node.metrics, stage, None, needed)
-      case FilterExec(condition, child @ FerroOperator(scan: FileSourceScanExec, _))
+      case scan: FileSourceScanExec if TextScans.reads(scan) =>
+        TextScans(scan, node.metrics, stage, needed)
+      case scan @ Scans() => Scans(scan, node.metrics, stage, None, needed)
+      case FilterExec(condition, child @ FerroOperator(scan @ Scans(), _))
           if condition.deterministic && !TextScans.reads(scan) =>
         child.awaitSubqueries()
         Scans(scan, child.metrics, stage, Some(condition), needed)
-      case FilterExec(condition, child) =>
-        val source = NativeSource(child, stage, needed.map(_ ++ condition.references))
+      case FilterExec(written, child) =>
+        val condition = FileColumns.substitute(written)
+        val source = NativeSource(
+          child,
+          stage,
+          Some(needed.getOrElse(child.outputSet) ++ condition.references))
         val (input, conditions) = Draws(source, Seq(condition))
-        input.filter(conditions.head).leading(source.output)
-      case ProjectExec(list, child) =>
+        input.filter(conditions.head).leading(if (needed.isEmpty) node.output else source.output)
+      case ProjectExec(written, child) =>
+        val list = written.map(FileColumns.substitute) ++ FileColumns.among(needed)
         val (input, values) = Draws(pruned(child, list), list)
         input.project(values.map(_.asInstanceOf[NamedExpression]))
+      case PythonUdfs() => PythonUdfs(node, stage, needed)
       case sample: SampleExec =>
         val draw = AttributeReference("draw", DoubleType, nullable = false)()
         val within = And(

@@ -3,7 +3,7 @@ package dev.ferro.translate
 import dev.ferro.bridge.Input
 import dev.ferro.bridge.Input.Bindings
 import dev.ferro.proto
-import dev.ferro.translate.functions.Logic
+import dev.ferro.translate.functions.{Logic, RegexGroups}
 import io.substrait.proto.{Expression => Rex, _}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
@@ -76,7 +76,8 @@ final case class Relation(
   }
 
   /** Computes once what several of the expressions always compute, as Spark does. */
-  def sharing(list: Seq[Expression]): (Relation, Seq[Expression]) = {
+  def sharing(written: Seq[Expression]): (Relation, Seq[Expression]) = {
+    val list = if (stage.keptOnJvm.isEmpty) RegexGroups.share(written) else written
     val equivalents = new EquivalentExpressions
     list.foreach(equivalents.addExprTree(_))
     val common = equivalents.getCommonSubexpressions.filter(e =>
@@ -195,7 +196,7 @@ object Relation {
       chunks: RDD[Array[Byte]],
       frames: Boolean,
       columns: Seq[Attribute]): Relation = {
-    val id = if (frames) stage.newInput() else stage.rowInput()
+    val id = stage.newInput()
     val bindings =
       Tasks.map(chunks)((_, items) => Iterator[Bindings](Map(id -> Input.Chunks(items))))
     input(stage, id, frames, columns).copy(inputs = Some(bindings))
@@ -204,6 +205,7 @@ object Relation {
   def ofRows(stage: Stage, rows: RDD[InternalRow], columns: Seq[Attribute]): Relation = {
     val (types, batchSize) = (columns.map(_.dataType).toVector, stage.batchSize)
     val chunks = Tasks.map(rows)((_, items) => Input.rows(items, types, batchSize).chunks)
+    stage.runsBesideSpark()
     ofChunks(stage, chunks, frames = false, columns)
   }
 

@@ -36,14 +36,12 @@ final class Stage(conf: SQLConf) {
   private val inputs = Iterator.from(0)
   private var owner: (Option[Int], Map[String, SQLMetric]) = (None, Map.empty)
 
-  private var readsRows = false
+  private var besideSpark = false
 
   def newInput(): Int = inputs.next()
 
-  def rowInput(): Int = {
-    readsRows = true
-    newInput()
-  }
+  /** Notes that Spark's operators need memory in the same task. */
+  def runsBesideSpark(): Unit = besideSpark = true
 
   def broadcastInput(frames: Broadcast[Array[Array[Byte]]]): Int = {
     val id = newInput()
@@ -126,7 +124,7 @@ final class Stage(conf: SQLConf) {
       broadcasts.toMap,
       slots.toArray,
       memoryLimit,
-      readsRows || operators.nonEmpty || !root.hasExchange || !FrameShuffle.isDirect
+      besideSpark || operators.nonEmpty || !root.hasExchange || !FrameShuffle.isDirect
     )
   }
 }

@@ -1,13 +1,13 @@
 package dev.ferro.translate
 
 import dev.ferro.bridge.MetricSlot
-import dev.ferro.exec.SplitsRDD
 import dev.ferro.proto
+import dev.ferro.source.FileSplits
 import dev.ferro.translate.functions.{Call, Documents, HasNativeForm}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.util.{CaseInsensitiveMap, GenericArrayData}
-import org.apache.spark.sql.execution.FileSourceScanExec
+import org.apache.spark.sql.execution.{FileSourceScanExec, SparkPlan}
 import org.apache.spark.sql.execution.datasources.csv.CSVFileFormat
 import org.apache.spark.sql.execution.datasources.json.JsonFileFormat
 import org.apache.spark.sql.execution.datasources.text.TextFileFormat
@@ -54,7 +54,10 @@ object TextScans {
       classOf[JsonFileFormat] -> Documents.JsonOptions,
       classOf[TextFileFormat] -> Set.empty)
 
-  def reads(scan: FileSourceScanExec): Boolean = Options.contains(scan.relation.fileFormat.getClass)
+  def reads(plan: SparkPlan): Boolean = PartialFunction.cond(plan) {
+    case scan: FileSourceScanExec =>
+      Options.contains(scan.relation.fileFormat.getClass)
+  }
 
   def obstacle(scan: FileSourceScanExec): Option[String] = {
     val options = CaseInsensitiveMap(scan.relation.options).toList.filterNot { case (key, value) =>
@@ -67,11 +70,20 @@ object TextScans {
       .orElse(Some(scan.requiredSchema).filterNot(Documents.isReadable).map { _ =>
         "It reads binaries or intervals, or spark.sql.legacy.timeParserPolicy is LEGACY. Read such columns as strings."
       })
+      .orElse(scan.requiredSchema.find(_.metadata.contains("EXISTS_DEFAULT")).map { field =>
+        s"Column ${field.name} has a default value. Write the table anew without the default."
+      })
   }
 
-  def apply(scan: FileSourceScanExec, metrics: Map[String, SQLMetric], stage: Stage): Relation = {
+  def apply(
+      scan: FileSourceScanExec,
+      metrics: Map[String, SQLMetric],
+      stage: Stage,
+      needed: Option[AttributeSet]): Relation = {
     val (relation, id) = (scan.relation, stage.newInput())
-    val (fields, partitions) = scan.output.splitAt(scan.requiredSchema.size)
+    val fileColumns = FileColumns.among(needed)
+    val output = scan.output ++ fileColumns
+    val (fields, constants) = output.splitAt(scan.requiredSchema.size)
     val (line, path) =
       (AttributeReference("value", StringType)(), AttributeReference("path", StringType)())
     // Spark's scan checks the schema, and counts the files for the UI.
@@ -83,30 +95,30 @@ object TextScans {
         relation.sparkSession)
     val sparkLines = scan.copy(
       relation = asText,
-      output = line +: partitions,
+      output = line +: scan.output.drop(fields.size),
       requiredSchema = schema,
       dataFilters = Nil)
 
     val header = relation.fileFormat.isInstanceOf[CSVFileFormat] && CaseInsensitiveMap(
       relation.options).get("header").exists("true".equalsIgnoreCase)
-    val columns = sparkLines.output :+ path
+    val columns = line +: constants :+ path
     val read =
       Relation.read(columns)(_.setLines(proto.Lines.newBuilder.setSplits(id).setHeader(header)))
     val lines = Relation
-      .leaf(stage, read, columns, Some(SplitsRDD(sparkLines, id, stage.batchSize)))
+      .leaf(stage, read, columns, Some(FileSplits.rdd(sparkLines, fileColumns, id, stage)))
       .countedIn(stage.slot(metrics - MetricSlot.Rows, MetricSlot.Scan))
     val rows =
       if (relation.fileFormat.isInstanceOf[TextFileFormat])
-        lines.project(Seq(line).take(fields.size) ++ partitions).named(scan.output)
+        lines.project(Seq(line).take(fields.size) ++ constants).named(output)
       else {
         val (exploded, _, row) = Generators.explode(
           lines,
-          partitions,
+          constants,
           ParseLine(Seq(line, path), new LineParser(scan)),
           outer = false)
         exploded.projectValues(
-          (fields.indices.map(GetStructField(row, _)) ++ partitions).map(exploded.expressions(_)),
-          scan.output)
+          (fields.indices.map(GetStructField(row, _)) ++ constants).map(exploded.expressions(_)),
+          output)
       }
     rows.countedIn(stage.slot(metrics.filter(metric =>
       Seq(MetricSlot.Rows, MetricSlot.Time).contains(metric._1))))

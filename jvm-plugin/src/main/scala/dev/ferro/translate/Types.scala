@@ -49,11 +49,13 @@ object Types {
       dataType).nonEmpty || dataType == new StructType) && children(dataType).forall(child =>
       child != NullType && isKnown(child))
 
-  /** The names of the structs' fields within a type, depth first. */
-  def names(dataType: DataType): Seq[String] = dataType match {
-    case struct: StructType => struct.flatMap(field => field.name +: names(field.dataType))
-    case other => children(other).flatMap(names)
+  /** The structs' fields within a type, depth first. */
+  def fields(dataType: DataType): Seq[StructField] = dataType match {
+    case struct: StructType => struct.flatMap(field => field +: fields(field.dataType))
+    case other => children(other).flatMap(fields)
   }
+
+  def names(dataType: DataType): Seq[String] = fields(dataType).map(_.name)
 
   /** Any type that fits in a row can pass through the engine, as the bytes that it has there. */
   def isCarried(dataType: DataType): Boolean = !holds(dataType)(_.isInstanceOf[ObjectType])

@@ -180,6 +180,8 @@ object Windows {
     val (partition, order) = ordinals.splitAt(limit.partitionSpec.size)
     val options =
       proto.GroupLimit.newBuilder.setRank(ranks(limit.rankLikeFunction)).setLimit(limit.limit)
+    options.setPartial(
+      !SortOrder.orderingSatisfies(limit.child.outputOrdering, limit.requiredChildOrdering.head))
     partition.foreach(options.addPartition)
     limit.orderSpec.zip(order).foreach { case (spec, ordinal) =>
       options.addOrder(Expressions.sortKey(spec, ordinal))

@@ -71,6 +71,10 @@ object Dates extends Family {
       Call("time_make", e.children :+ Zones(e.timeZoneId, e.dataType))
     case FromUTCTimestamp(time, Zone(zone)) => Call("time_to_local", Seq(time, zone))
     case ToUTCTimestamp(time, Zone(zone)) => Call("time_from_local", Seq(time, zone))
+    case FromUTCTimestamp(time, zone) if !zone.foldable =>
+      Call("named_to_local", Seq(time, zone, Zones.all))
+    case ToUTCTimestamp(time, zone) if !zone.foldable =>
+      Call("named_from_local", Seq(time, zone, Zones.all))
     case ConvertTimezone(Zone(from), Zone(to), time) =>
       Call("time_to_local", Seq(Call("time_from_local", Seq(time, from)).as(TimestampType), to))
     case SecondsToTimestamp(seconds) if isIntegral(seconds) =>

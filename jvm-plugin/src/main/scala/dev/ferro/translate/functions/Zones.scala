@@ -1,6 +1,8 @@
 package dev.ferro.translate.functions
 
+import java.io.{ByteArrayOutputStream, DataOutputStream}
 import java.nio.ByteBuffer
+import java.nio.charset.StandardCharsets.UTF_8
 import java.time.{Instant, ZoneId}
 import java.util.concurrent.ConcurrentHashMap
 
@@ -22,6 +24,20 @@ object Zones {
     of(
       DateTimeUtils.getZoneId(
         id.filter(_ => types.exists(Types.holds(_)(_ == TimestampType))).getOrElse("UTC")))
+
+  /** Every region by its name, for a zone that differs from row to row. */
+  lazy val all: Literal = {
+    val bytes = new ByteArrayOutputStream
+    val out = new DataOutputStream(bytes)
+    ZoneId.getAvailableZoneIds.forEach { name =>
+      Seq(name.getBytes(UTF_8), of(DateTimeUtils.getZoneId(name)).value.asInstanceOf[Array[Byte]])
+        .foreach { part =>
+          out.writeInt(part.length)
+          out.write(part)
+        }
+    }
+    Literal(bytes.toByteArray, BinaryType)
+  }
 
   def of(zone: ZoneId): Literal = known.computeIfAbsent(
     zone,
