@@ -1,6 +1,7 @@
 # `make demo`, `make test` and `make dist` are the ways in. `LINES=3.5` keeps to one Spark line.
 VERSION := 0.1.0
 LINES ?= 3.5 4.1
+PROFILE ?= release
 SCALA_3.5 := 2.12
 SCALA_4.1 := 2.13
 PYSPARK_3.5 := 3.5.5
@@ -24,9 +25,9 @@ export SPARK_LOCAL_IP := 127.0.0.1
 dist: $(foreach line,$(LINES),$(call jar,$(line)))
 
 $(LIBRARY): $(RUST_SOURCES)
-	cargo build --release --package ferro-jni
+	cargo build --profile $(PROFILE) --package ferro-jni
 	mkdir -p $(@D)
-	strip --strip-debug -o $@ target/release/libferro.so
+	strip --strip-debug -o $@ target/$(PROFILE)/libferro.so
 
 build/maven/spark-%/shaded.jar: $(JVM_SOURCES)
 	$(MVN) -Pspark-$* package
@@ -52,7 +53,7 @@ demo: $(call jar,$(lastword $(LINES))) build/venv-$(lastword $(LINES))/installed
 test: lint test-rust test-spark
 
 test-rust:
-	cargo test --release
+	cargo test
 
 test-spark: dist $(foreach line,$(LINES),build/venv-$(line)/installed)
 	$(MAKE) --jobs=2 --output-sync $(addprefix test-spark-,$(LINES))
@@ -68,7 +69,7 @@ test-spark-%:
 lint: build/venv-$(firstword $(LINES))/installed
 	cargo fmt --check
 	rustfmt --check --edition 2024 native-engine/io/fuzz/*.rs
-	cargo clippy --release --all-targets -- -D warnings
+	cargo clippy --all-targets -- -D warnings
 	$(MVN) spotless:check --projects jvm-plugin
 	$(MVN) scalastyle:check --non-recursive
 	$(TOOLS)/ruff check

@@ -1,5 +1,6 @@
 """Every example in `functions.txt` runs natively, and gives Spark's values and errors."""
 
+import random
 import re
 from pathlib import Path
 
@@ -63,6 +64,26 @@ def test_scalar(spark, table, line):
                 if seed == 0:
                     raise
     assert not problems, "\n".join(problems)
+
+
+def test_random_regular_expressions(spark, table):
+    pick = random.Random(1).choice
+    atoms = r"a e , . ß \w \S \d \W [a-e] [^a] [\w,] [^\s,] [\W] [\D-] [^\Sa] \b".split()
+    repeats = ["", "", "", "?", "*", "+", "*?", "+?", "{2}", "{1,2}"]
+
+    def sequence():
+        parts = [pick(atoms) for _ in range(pick([1, 2, 3]))]
+        return "".join(part + ("" if part == r"\b" else pick(repeats)) for part in parts)
+
+    native = 0
+    for _ in range(120):
+        groups = f"({sequence()}{pick(['', '|' + sequence()])}){pick(['', '?', '+'])}({sequence()})"
+        pattern = pick(["", "", "(?i)", "(?s)"]) + pick(["", "", "^"]) + groups + pick(["", "", "$"])
+        [literal] = edges.texts(pattern)
+        calls = [f"regexp_extract(string0, {literal}, {group})" for group in range(3)]
+        calls += [f"regexp_replace(string0, {literal}, '$2|$1')", f"regexp_count(string0, {literal})"]
+        native += table.check(f"struct({', '.join(calls)})") > 0
+    assert native > 20
 
 
 @lines(scalar=False)

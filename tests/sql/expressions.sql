@@ -71,3 +71,10 @@ SELECT w + n2, w * n2, w / n2, n / w2, w * w2 FROM pairs;
 SELECT regexp_extract(s, '^(prefix-)?(x)?([a-c].*)$', 0), regexp_extract(s, '^(prefix-)?(x)?([a-c].*)$', 1), regexp_extract(s, '^(prefix-)?(x)?([a-c].*)$', 2),
   IF(flag, regexp_extract(s, '^(prefix-)?(x)?([a-c].*)$', 3), regexp_extract(concat(s, '\n'), '(.)(.)$', 1)), regexp_extract(concat(s, '\n'), '(.)(.)$', 2)
 FROM facts;
+
+-- Several paths in one document, of which one leads through another.
+CREATE TABLE documents USING parquet AS SELECT * FROM VALUES ('{"a": {"b": 1.50, "c": [null, "x\\ny"]}, "d": null}'), ('{"a": {"b": 1, "b": 2}, "d": "a text of some length"}'),
+  ('{"d": true, "a": {"c": ['), ('[1]'), ("{'d': 1}"), (NULL) AS v(j);
+-- declines
+SELECT get_json_object(j, '$.a.b'), get_json_object(j, '$.a.c[0]'), get_json_object(j, '$.a.c[1]'), get_json_object(j, '$.a'), get_json_object(j, '$.d'),
+  get_json_object(j, "$['d']"), get_json_object(j, '$[0]'), split(j, '\\"'), split(j, ' '), split(j, ']') FROM documents;

@@ -210,6 +210,12 @@ impl Array {
         std::ptr::eq(self, other) || last(self).is_some() && last(self) == last(other)
     }
 
+    /// Other views into this array's buffers.
+    pub(crate) fn with_views(&self, data_type: DataType, views: Vec<u128>) -> Self {
+        let long = views.iter().any(|&view| view::len(view) > view::MAX_INLINE);
+        Self { data: self.data.clone().filter(|_| long), ..Self::new(data_type, views) }
+    }
+
     fn rearranged(&self, values: Buffer, nulls: Option<NullBuffer>) -> Self {
         Self {
             data_type: self.data_type,

@@ -6,12 +6,12 @@
 
 use std::ops::Range;
 
-use arrow_buffer::Buffer;
+use arrow_buffer::{BooleanBuffer, Buffer};
 
 use crate::builder::DATA_BUFFER_BYTES;
 use crate::rows::{self, WIDE_DECIMAL, from_big_endian, null_bytes, twos_complement_len};
 use crate::{
-    Array, ArrayBuilder, Batch, DataType, NullBuffer, Physical, Value, view, with_integer,
+    Array, Batch, DataType, NullBuffer, Physical, Value, view, with_integer,
     with_slot,
 };
 
@@ -20,6 +20,11 @@ const WORD: usize = 8;
 #[inline]
 fn word(bytes: &[u8], at: usize) -> u64 {
     u64::from_le_bytes(*bytes[at..].first_chunk().expect("a whole word"))
+}
+
+#[inline]
+fn is_set(bits: &[u8], number: usize) -> bool {
+    bits[number / 8] >> (number % 8) & 1 == 1
 }
 
 #[inline]
@@ -48,7 +53,7 @@ fn read(bytes: &[u8], at: usize, data_type: DataType) -> Value<'_> {
 
 #[inline]
 pub fn field<'a>(types: &[DataType], row: &'a [u8], number: usize) -> Value<'a> {
-    if row[number / 8] >> (number % 8) & 1 == 1 {
+    if is_set(row, number) {
         return Value::Null;
     }
     read(row, null_bytes(types.len()) + WORD * number, types[number])
@@ -70,7 +75,7 @@ impl<'a> List<'a> {
 
     #[inline]
     pub fn get(self, number: usize) -> Value<'a> {
-        if self.bytes[WORD + number / 8] >> (number % 8) & 1 == 1 {
+        if is_set(&self.bytes[WORD..], number) {
             return Value::Null;
         }
         read(
@@ -231,6 +236,39 @@ pub fn write_map<'a>(
     );
 }
 
+/// One field of a column of structs.
+pub fn fields(structs: &Array, types: &[DataType], number: usize) -> Array {
+    let at = null_bytes(types.len()) + WORD * number;
+    let place = |row| (structs.is_valid(row) && !is_set(structs.bytes(row), number)).then_some((row, at));
+    extract(structs, types[number], &(0..structs.len()).map(place).collect::<Vec<_>>())
+}
+
+/// The values in some slots of a nested column, each given by its row and its offset there. Strings
+/// and nested values stay in that column's buffers.
+fn extract(parents: &Array, data_type: DataType, places: &[Option<(usize, usize)>]) -> Array {
+    let views = parents.values::<u128>();
+    let values = match data_type.physical() {
+        Physical::View => {
+            let view = |(row, at): (usize, usize)| {
+                let (bytes, (buffer, base)) = (parents.resolve(&views[row]), view::location(views[row]));
+                let (offset, len) = ((word(bytes, at) >> 32) as usize, word(bytes, at) as u32 as usize);
+                let own = view::new(bytes, offset, len, buffer);
+                if len > view::MAX_INLINE { view::relocate(own, buffer, base + offset) } else { own }
+            };
+            parents.with_views(data_type, places.iter().map(|place| place.map_or(0, view)).collect())
+        }
+        Physical::I128 => {
+            let value = |(row, at)| read(parents.bytes(row), at, data_type);
+            return Array::from_values(data_type, places.iter().map(|place| place.map(value).into()));
+        }
+        _ => with_slot!(data_type, T => {
+            let value = |(row, at): (usize, usize)| T::from_le_bytes(*parents.resolve(&views[row])[at..].first_chunk().expect("a slot"));
+            Array::new(data_type, places.iter().map(|place| place.map_or(0, value)).collect())
+        }),
+    };
+    values.with_nulls(Some(BooleanBuffer::collect_bool(places.len(), |at| places[at].is_some()).into()))
+}
+
 /// A column of arrays, as one of all their elements. A null array has none.
 pub struct Elements {
     pub values: Array,
@@ -241,16 +279,16 @@ pub struct Elements {
 impl Elements {
     pub fn of(arrays: &Array) -> Self {
         let element = arrays.data_type().children()[0];
-        let (mut values, mut offsets) = (ArrayBuilder::new(element), vec![0]);
+        let (mut places, mut offsets, width) = (Vec::new(), vec![0], slot_width(element));
         for row in 0..arrays.len() {
             if arrays.is_valid(row) {
-                List::new(element, arrays.bytes(row))
-                    .iter()
-                    .for_each(|value| values.push_value(value));
+                let List { bytes, len, .. } = List::new(element, arrays.bytes(row));
+                let place = |n: usize| (!is_set(&bytes[WORD..], n)).then_some((row, WORD + null_bytes(len) + width * n));
+                places.extend((0..len).map(place));
             }
-            offsets.push(values.len() as u32);
+            offsets.push(places.len() as u32);
         }
-        Self { values: values.finish(), offsets }
+        Self { values: extract(arrays, element, &places), offsets }
     }
 
     pub fn range(&self, row: usize) -> Range<usize> {

@@ -9,6 +9,7 @@ const LENGTH: usize = size_of::<u32>();
 /// A decimal of more than 18 digits takes this much, even when it is null.
 pub(crate) const WIDE_DECIMAL: usize = 16;
 
+#[inline]
 pub(crate) fn null_bytes(fields: usize) -> usize {
     fields.div_ceil(64) * 8
 }

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::iter::repeat_n;
 
-use ferro_vector::nested::{List, field, write_array, write_struct};
+use ferro_vector::nested::{List, fields, write_array, write_struct};
 use ferro_vector::{DataType, Value};
 
 use super::Call;
@@ -37,10 +37,7 @@ fn inspect(call: &Call) -> Option<Kernel> {
             else {
                 return None;
             };
-            Kernel::to_value(result, 1, move |row| {
-                Some(field(types, row.bytes(0), number as usize))
-            })
-            .taking(1)
+            Kernel::on_first(move |structs| Ok(fields(structs, types, number as usize)))
         }
         ("size", _) => Kernel::to_number(result, |row| Some(row.list(0).len as i32)),
         // From zero.

@@ -1,10 +1,14 @@
 //! Regular expressions. The plan holds each in a form that means here what the original does in Java.
+//! `regex` finds matches, in linear time. PCRE2 finds groups, which its JIT does several times as fast.
 
+use std::cell::Cell;
 use std::ops::Range;
+use std::sync::Arc;
 
 use ferro_vector::nested::write_array;
 use ferro_vector::{DataType, Value};
-use regex::{CaptureLocations, Regex};
+use pcre2::bytes::{self as pcre, CaptureLocations};
+use regex::Regex;
 use smallvec::SmallVec;
 
 use super::Call;
@@ -20,9 +24,10 @@ pub fn bind(call: &Call) -> Option<Kernel> {
 /// `None` if the pattern is too large, or Spark would raise for a group that it lacks.
 fn kernel(call: &Call) -> Option<Kernel> {
     let (result, pattern) = (call.result, Pattern::new(call.text(1)?)?);
-    let number = || call.literal(2).map(|number| number.values::<i32>()[0]);
-    let group =
-        || usize::try_from(number()?).ok().filter(|&group| group < pattern.regex.captures_len());
+    let number = |argument| call.literal(argument).map(|number| number.values::<i32>()[0]);
+    let group = |argument| {
+        usize::try_from(number(argument)?).ok().filter(|&group| group < pattern.regex.captures_len())
+    };
     Some(match call.name {
         "regexp_like" => Kernel::to_number(result, move |row| {
             Some(pattern.regex.is_match(pattern.subject(row)?) as i8)
@@ -37,19 +42,24 @@ fn kernel(call: &Call) -> Option<Kernel> {
             )
         }),
         "regexp_extract" => {
-            let group = group()?;
+            let group = group(2)?;
             Kernel::to_bytes(result, move |row, out| {
                 let mut matches = pattern.matches(pattern.subject(row)?, group > 0);
-                append(out, if matches.advance()?.is_some() { matches.group(group) } else { "" })
+                matches.advance()?;
+                append(out, matches.group(group))
             })
         }
-        "regexp_groups" => Kernel::to_bytes(result, move |row, out| {
-            let mut matches = pattern.matches(pattern.subject(row)?, true);
-            matches.advance()?;
-            write_strings(out, (0..pattern.regex.captures_len()).map(|group| matches.group(group)))
-        }),
+        // The numbers of several groups follow the pattern.
+        "regexp_extract_several" => {
+            let groups: Vec<_> = (2..call.arguments.len()).map(group).collect::<Option<_>>()?;
+            Kernel::to_bytes(result, move |row, out| {
+                let mut matches = pattern.matches(pattern.subject(row)?, true);
+                matches.advance()?;
+                write_strings(out, groups.iter().map(|&group| matches.group(group)))
+            })
+        }
         "regexp_extract_all" => {
-            let group = group()?;
+            let group = group(2)?;
             Kernel::to_bytes(result, move |row, out| {
                 let (mut matches, mut found) =
                     (pattern.matches(pattern.subject(row)?, group > 0), Vec::new());
@@ -78,7 +88,7 @@ fn kernel(call: &Call) -> Option<Kernel> {
         // The pattern matches no empty string.
         _ => {
             let limit =
-                usize::try_from(number()?).ok().filter(|&limit| limit > 0).unwrap_or(usize::MAX);
+                usize::try_from(number(2)?).ok().filter(|&limit| limit > 0).unwrap_or(usize::MAX);
             Kernel::to_bytes(result, move |row, out| {
                 let parts: SmallVec<[_; 16]> =
                     pattern.regex.splitn(pattern.subject(row)?, limit).collect();
@@ -125,6 +135,7 @@ fn replacement(text: &str, groups: usize) -> Option<Vec<(String, Option<usize>)>
 
 struct Pattern {
     regex: Regex,
+    capturing: Arc<pcre::Regex>,
     /// Java's letter case and word boundaries are its own outside ASCII.
     ascii_only: bool,
     /// Java's `$` also matches before a last line break.
@@ -134,7 +145,10 @@ struct Pattern {
 impl Pattern {
     fn new(text: &str) -> Option<Self> {
         let ascii_only = text.contains("(?i") || text.contains("(?-u");
-        Some(Self { regex: Regex::new(text).ok()?, ascii_only, has_end: text.contains('$') })
+        // A row that backtracks past the limit is declined. `ucp` spares a check of the text per call.
+        let limited = format!("(*LIMIT_MATCH=50000){}", text.replace("(?-u:", "(?:"));
+        let capturing = pcre::RegexBuilder::new().ucp(true).jit_if_available(true).build(&limited).ok()?.into();
+        Some(Self { regex: Regex::new(text).ok()?, capturing, ascii_only, has_end: text.contains('$') })
     }
 
     fn subject<'a>(&self, row: Row<'a>) -> Option<&'a str> {
@@ -144,42 +158,66 @@ impl Pattern {
     }
 
     fn matches<'a>(&'a self, text: &'a str, groups: bool) -> Matches<'a> {
-        let groups = groups.then(|| self.regex.capture_locations());
-        Matches { regex: &self.regex, text, groups, last: 0..0, next: 0 }
+        let groups = groups.then(|| {
+            let last = GROUPS.take().filter(|last| Arc::ptr_eq(&last.0, &self.capturing));
+            last.unwrap_or_else(|| (self.capturing.clone(), self.capturing.capture_locations()))
+        });
+        Matches { regex: &self.regex, text, groups, last: None, next: 0 }
     }
+}
+
+/// A pattern with room for its groups.
+type Groups = (Arc<pcre::Regex>, CaptureLocations);
+
+thread_local! {
+    /// The last that was used. Making one costs as much as a search.
+    static GROUPS: Cell<Option<Groups>> = const { Cell::new(None) };
 }
 
 /// Finds matches as Java does, which also finds an empty one right after another.
 struct Matches<'a> {
     regex: &'a Regex,
     text: &'a str,
-    groups: Option<CaptureLocations>,
-    last: Range<usize>,
+    groups: Option<Groups>,
+    last: Option<Range<usize>>,
     next: usize,
+}
+
+impl Drop for Matches<'_> {
+    fn drop(&mut self) {
+        if self.groups.is_some() {
+            GROUPS.set(self.groups.take());
+        }
+    }
 }
 
 impl<'a> Matches<'a> {
     /// Declines where Java would step into the middle of a surrogate pair.
     fn advance(&mut self) -> Option<Option<Range<usize>>> {
-        let found = match &mut self.groups {
+        self.last = match &mut self.groups {
             _ if self.next > self.text.len() => None,
-            Some(groups) => self.regex.captures_read_at(groups, self.text, self.next),
-            None => self.regex.find_at(self.text, self.next),
+            Some((regex, groups)) => {
+                let found = regex.captures_read_at(groups, self.text.as_bytes(), self.next).ok()?;
+                found.map(|found| found.start()..found.end())
+            }
+            None => self.regex.find_at(self.text, self.next).map(|found| found.range()),
         };
-        let Some(found) = found else { return Some(None) };
+        let Some(found) = self.last.clone() else { return Some(None) };
         let step = if found.is_empty() {
-            self.text[found.end()..].chars().next().map_or(1, char::len_utf8)
+            self.text[found.end..].chars().next().map_or(1, char::len_utf8)
         } else {
             0
         };
-        (self.last, self.next) = (found.range(), found.end() + step);
-        (step < 4).then(|| Some(found.range()))
+        self.next = found.end + step;
+        (step < 4).then_some(Some(found))
     }
 
+    /// Empty without a match, or if the group takes no part in it.
     fn group(&self, number: usize) -> &'a str {
-        match &self.groups {
-            Some(groups) => groups.get(number).map_or("", |(start, end)| &self.text[start..end]),
-            None => &self.text[self.last.clone()],
+        match (&self.last, &self.groups) {
+            (None, _) => "",
+            (_, Some((_, groups))) => groups.get(number).map_or("", |(start, end)| &self.text[start..end]),
+            (Some(whole), None) => &self.text[whole.clone()],
         }
     }
 }

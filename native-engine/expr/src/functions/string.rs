@@ -3,6 +3,7 @@
 
 use std::iter::repeat_n;
 
+use smallvec::{SmallVec, smallvec};
 use ferro_vector::nested::write_array;
 use ferro_vector::{Array, ArrayRef, DataType, Value};
 use memchr::memmem::{self, Finder};
@@ -104,13 +105,12 @@ fn cut(call: &Call) -> Option<Kernel> {
         }),
         ("split_literally", _) => Kernel::to_bytes(result, |row, out| {
             let (text, delimiter) = (row.text(0)?, row.text(1)?);
-            let parts: Vec<_> =
-                if delimiter.is_empty() { vec![text] } else { text.split(delimiter).collect() };
-            write_array(
-                out,
-                DataType::String,
-                parts.into_iter().map(|part| Value::Bytes(part.as_bytes())),
-            );
+            let parts: SmallVec<[_; 16]> = match delimiter.as_bytes() {
+                [] => smallvec![text.as_bytes()],
+                [one] => text.as_bytes().split(|byte| byte == one).collect(),
+                _ => text.split(delimiter).map(str::as_bytes).collect(),
+            };
+            write_array(out, DataType::String, parts.iter().map(|part| Value::Bytes(part)));
             Some(())
         }),
         _ => return None,

@@ -70,7 +70,7 @@ def app_log_latency(data: Data) -> DataFrame:
         F.count_if((F.col("level") == "ERROR") | (F.col("http.status") >= 500)),
         F.percentile("http.took_ms", [0.5, 0.99]),
         F.max(F.length("message")),
-        F.count(F.try_element_at("labels", F.lit(1))),
+        F.count_if(F.array_contains("labels", "student")),
     )
 
 

@@ -16,7 +16,7 @@ use crate::Kernel;
 pub fn bind(call: &Call) -> Option<Kernel> {
     let result = call.result;
     let kernel = match call.name {
-        "get_json_object" => path::kernel(call)?,
+        "get_json_object" | "get_json_object_several" => path::kernel(call)?,
         // The formats and the names of the fields follow.
         "from_json" => read::kernel(call.field(result, 4), Formats::of(call)?).raising_if(true),
         "to_json" => write::kernel(call.field(call.input(0), 2), call.zone(1)?),

@@ -3,6 +3,7 @@
 use ferro_vector::nested::{write_array, write_map, write_struct};
 use ferro_vector::{DataType, Field, Value};
 use jiter::{Jiter, Peek};
+use smallvec::{SmallVec, smallvec};
 
 use crate::Kernel;
 use crate::functions::pattern::Formats;
@@ -23,6 +24,8 @@ enum Parsed<'a> {
     Owned(Vec<u8>),
 }
 
+type Values<'a> = SmallVec<[Parsed<'a>; 8]>;
+
 impl Parsed<'_> {
     fn value(&self) -> Value<'_> {
         match self {
@@ -42,7 +45,7 @@ impl<'a> Reader<'a> {
     fn nested(&mut self, field: &Field, peek: Peek, out: &mut Vec<u8>) -> Option<()> {
         match (field.data_type, peek) {
             (DataType::Struct(types), Peek::Object) => {
-                let mut values = vec![Parsed::Value(Value::Null); types.len()];
+                let mut values: Values = smallvec![Parsed::Value(Value::Null); types.len()];
                 // Keys mostly come in the order of the fields.
                 let mut expected = 0;
                 let find = |key: &str, from: usize| {
@@ -63,7 +66,7 @@ impl<'a> Reader<'a> {
                 write_struct(out, types, values.iter().map(Parsed::value));
             }
             (DataType::Array(&element), Peek::Array) => {
-                let (mut next, mut values) = (self.json.known_array().ok()?, Vec::new());
+                let (mut next, mut values) = (self.json.known_array().ok()?, Values::new());
                 while let Some(peek) = next {
                     values.push(self.value(&field.children[0], peek)?);
                     next = self.json.array_step().ok()?;

@@ -3,7 +3,7 @@ package dev.ferro.translate
 import dev.ferro.bridge.Input
 import dev.ferro.bridge.Input.Bindings
 import dev.ferro.proto
-import dev.ferro.translate.functions.{Logic, RegexGroups}
+import dev.ferro.translate.functions.{Extractions, Logic}
 import io.substrait.proto.{Expression => Rex, _}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
@@ -77,7 +77,7 @@ final case class Relation(
 
   /** Computes once what several of the expressions always compute, as Spark does. */
   def sharing(written: Seq[Expression]): (Relation, Seq[Expression]) = {
-    val list = if (stage.keptOnJvm.isEmpty) RegexGroups.share(written) else written
+    val list = if (stage.keptOnJvm.isEmpty) Extractions.share(written) else written
     val equivalents = new EquivalentExpressions
     list.foreach(equivalents.addExprTree(_))
     val common = equivalents.getCommonSubexpressions.filter(e =>

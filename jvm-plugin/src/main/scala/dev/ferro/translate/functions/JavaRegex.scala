@@ -6,7 +6,7 @@ import scala.util.Try
 import scala.util.control.NoStackTrace
 
 /**
- * Rewrites a Java regular expression for the engine, if all its parts mean the same there. Among
+ * Rewrites a Java regular expression for both of the engine's libraries, if all its parts mean the same there. Among
  * those that do not: lookaround, back references, possessive repeats, and repeats of a group that
  * can be empty or that holds another.
  */
@@ -40,6 +40,10 @@ object JavaRegex {
   private object Differs extends Exception with NoStackTrace
 
   private val Classes = Map('d' -> "0-9", 'w' -> "0-9A-Za-z_", 's' -> """ \t\n\x0B\f\r""")
+  private val Complements = Map(
+    'D' -> """\x00-\x2F\x3A-\x{10FFFF}""",
+    'W' -> """\x00-\x2F\x3A-\x40\x5B-\x5E\x60\x7B-\x{10FFFF}""",
+    'S' -> """\x00-\x08\x0E-\x1F\x21-\x{10FFFF}""")
   private val Controls = Map('t' -> "\t", 'n' -> "\n", 'r' -> "\r", 'f' -> "\f")
   private val Flags = """\(\?([is]+)\)""".r
   private val Repeat = """([?*+]|\{\d{1,3}(,\d{0,3})?\})\??""".r
@@ -124,6 +128,11 @@ object JavaRegex {
       .filter(_ => rest.head < 128)
       .map(members => s"[${if (next().isUpper) "^" else ""}$members]")
 
+    /** A class within a set. Case folding would bring letters back into the complement of `\w`. */
+    private def ranges(name: Char): String =
+      if (name == 'W' && flags.contains('i')) throw Differs
+      else (Classes ++ Complements).getOrElse(name, throw Differs)
+
     private def escaped(): String = next() match {
       case other if other.isLetterOrDigit => literal(Controls.getOrElse(other, throw Differs))
       case other => literal(other.toString)
@@ -139,7 +148,7 @@ object JavaRegex {
       val members = new StringBuilder(if (skip("^")) "[^" else "[")
       do {
         val isClass = rest.startsWith("\\") && Classes.contains(rest(1).toLower)
-        members ++= (if (isClass && skip("\\")) predefined().get else member())
+        members ++= (if (isClass && skip("\\")) ranges(next()) else member())
         if (!isClass && !rest.startsWith("-]") && skip("-")) members ++= "-" ++= member()
       } while (!skip("]"))
       s"$members]"

@@ -108,10 +108,15 @@ object Strings extends Family {
       Call("regexp_extract_all", Seq(value, regex, group))
     case RegExpReplace(value, Regex(regex), replacement @ Text(_), IntegerLiteral(1)) =>
       Call("regexp_replace", Seq(value, regex, replacement))
+    case StringSplit(value, Text(Separator(literal)), IntegerLiteral(limit)) if limit <= 0 =>
+      Call("split_literally", Seq(value, Literal(literal.takeRight(1))))
     case StringSplit(value, Text(JavaRegex(regex)), limit @ IntegerLiteral(_))
         if !regex.canBeEmpty =>
       Call("regexp_split", Seq(value, Literal(regex.text), limit))
   }
+
+  /** A pattern that is one character, standing for itself. */
+  private val Separator = """([ -~\t&&[^.$|()\[{^?*+\\]]|\\\p{Punct})""".r
 
   val table: Table = text.orElse(patterns).orElse(simple)
 
