@@ -1,45 +1,56 @@
 # `make demo`, `make test` and `make dist` are the ways in. `LINES=3.5` keeps to one Spark line.
 VERSION := 0.1.0
-LINES ?= 3.5 4.1
+LINES ?= 3.5 4.0 4.1 4.2 4.3
 PROFILE ?= release
-SCALA_3.5 := 2.12
-SCALA_4.1 := 2.13
+ARCHITECTURES ?= $(shell uname -m)
 PYSPARK_3.5 := 3.5.5
+PYSPARK_4.0 := 4.0.5
 PYSPARK_4.1 := 4.1.4
+PYSPARK_4.2 := 4.2.1
+PYSPARK_4.3 := 4.3.0
 
 # The Spark lines share a module, so their builds take turns.
 MVN := flock pom.xml mvn --batch-mode --quiet
-PLATFORM := $(shell uname -s)-$(subst x86_64,amd64,$(shell uname -m))
-LIBRARY := build/native/dev/ferro/$(PLATFORM)/libferro.so
-RUST_SOURCES := Cargo.toml $(wildcard Cargo.lock) $(shell find native-engine substrait-protos -type f)
+LIBRARIES := $(patsubst %,build/native/dev/ferro/Linux-%/libferro.so,$(ARCHITECTURES:x86_64=amd64))
+NOTICES := build/native/META-INF/THIRD-PARTY-LICENSES
+RUST_SOURCES := Cargo.toml Cargo.lock $(shell find native-engine substrait-protos -type f)
 JVM_SOURCES := pom.xml $(shell find jvm-plugin substrait-protos -type f)
-jar = dist/ferro-spark-$(1)_$(SCALA_$(1))-$(VERSION).jar
+jar = dist/ferro-spark-$(1)_$(if $(filter 3.%,$(1)),2.12,2.13)-$(VERSION).jar
 TOOLS := build/venv-$(firstword $(LINES))/bin
+ENDS := $(sort $(firstword $(LINES)) $(lastword $(LINES)))
 
 export SPARK_LOCAL_IP := 127.0.0.1
 
-.PHONY: dist demo test test-rust test-spark lint format clean
+.PHONY: dist library release demo test test-all test-rust test-spark lint format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
 dist: $(foreach line,$(LINES),$(call jar,$(line)))
 
-$(LIBRARY): $(RUST_SOURCES)
-	cargo build --profile $(PROFILE) --package ferro-jni
-	mkdir -p $(@D)
-	strip --strip-debug -o $@ target/$(PROFILE)/libferro.so
+release:
+	rustup target add x86_64-unknown-linux-gnu aarch64-unknown-linux-gnu
+	$(MAKE) dist ARCHITECTURES="x86_64 aarch64"
 
-build/maven/spark-%/shaded.jar: $(JVM_SOURCES)
-	$(MVN) -Pspark-$* package
+library: $(LIBRARIES) $(NOTICES)
+
+# Zig links against an older glibc than the machine's, for either architecture.
+build/tools/installed:
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet cargo-zigbuild==0.24.1 ziglang==0.15.2
 	touch $@
 
-define jar_rule
-$(call jar,$(1)): build/maven/spark-$(1)/shaded.jar $(LIBRARY)
-	mkdir -p dist
-	cp $$< $$@
-	jar --update --file $$@ -C build/native dev
-endef
-$(foreach line,$(LINES),$(eval $(call jar_rule,$(line))))
+build/native/dev/ferro/Linux-%/libferro.so: TARGET = $(*:amd64=x86_64)-unknown-linux-gnu
+build/native/dev/ferro/Linux-%/libferro.so: $(RUST_SOURCES) | build/tools/installed
+	PATH="$(CURDIR)/build/tools/bin:$$PATH" \
+		cargo zigbuild --profile $(PROFILE) --package ferro-jni --target $(TARGET).2.28
+	install -D target/$(TARGET)/$(PROFILE)/libferro.so $@
+
+$(NOTICES): Cargo.lock LICENSE NOTICE python/notices.py
+	install -D --mode=644 --target-directory=$(@D) LICENSE NOTICE
+	python3 python/notices.py >$@
+
+dist/ferro-spark-%-$(VERSION).jar: $(JVM_SOURCES) $(LIBRARIES) $(NOTICES)
+	$(MVN) -Pspark-$(firstword $(subst _, ,$*)) package
 
 # The package's dependencies, with the package itself read from the checkout.
 build/venv-%/installed: pyproject.toml
@@ -50,7 +61,11 @@ build/venv-%/installed: pyproject.toml
 demo: $(call jar,$(lastword $(LINES))) build/venv-$(lastword $(LINES))/installed
 	PYTHONPATH=python build/venv-$(lastword $(LINES))/bin/python -m ferro demo --out build/demo
 
-test: lint test-rust test-spark
+# The oldest and the newest line, which share out the slow tests that hardly depend on the version.
+test: lint test-rust
+	$(MAKE) test-spark LINES="$(ENDS)" SHARE=$(word 2,$(ENDS))
+
+test-all: lint test-rust test-spark
 
 test-rust:
 	cargo test
@@ -58,18 +73,14 @@ test-rust:
 test-spark: dist $(foreach line,$(LINES),build/venv-$(line)/installed)
 	$(MAKE) --jobs=2 --output-sync $(addprefix test-spark-,$(LINES))
 
-# Slow tests that hardly depend on Spark's version are left to the other line, if there is one.
-ELSEWHERE_3.5 := tests/cluster/test_executors.py
-ELSEWHERE_4.1 := tests/python/test_bench_runs.py
-
 test-spark-%:
-	build/venv-$*/bin/python -m pytest --quiet -p no:cacheprovider \
-		$(if $(word 2,$(LINES)),--ignore=$(ELSEWHERE_$*))
+	build/venv-$*/bin/python -m pytest --quiet -p no:cacheprovider $(if $(SHARE),--share)
 
 lint: build/venv-$(firstword $(LINES))/installed
 	cargo fmt --check
 	rustfmt --check --edition 2024 native-engine/io/fuzz/*.rs
 	cargo clippy --all-targets -- -D warnings
+	cargo deny --log-level error check licenses
 	$(MVN) spotless:check --projects jvm-plugin
 	$(MVN) scalastyle:check --non-recursive
 	$(TOOLS)/ruff check

@@ -1,10 +1,12 @@
-"""Times each example in `functions.txt` on Spark and on Ferro. Arguments choose some by their text."""
+"""Times each example in `functions.txt` on Spark and on Ferro. Arguments choose some by text.
+
+The time is the CPU time of the tasks, which also read the columns and hash the results.
+"""
 
 import re
 import statistics
 import sys
 import tempfile
-import time
 
 import edges
 from py4j.protocol import Py4JJavaError
@@ -82,12 +84,13 @@ def write_table(
 def seconds(spark: SparkSession, query: str, table: str, runtime: str) -> float:
     """The warm-up reads a small table of the same schema, so Spark reuses the code it compiled."""
     spark.conf.set("spark.ferro.runtime", runtime)
+    scheduler = spark._jsc.sc()
     for name in ("warm_up", table):
-        start = time.perf_counter()
-        spark.sql(
-            f"SELECT bit_xor(hash(*)) FROM ({query.replace('FROM edges', f'FROM {name}')})"
-        ).collect()
-    return time.perf_counter() - start
+        first = scheduler.dagScheduler().nextStageId()
+        spark.sql(f"SELECT bit_xor(hash(*)) FROM ({query.replace('edges', name)})").collect()
+    scheduler.listenerBus().waitUntilEmpty()
+    stages = range(first, scheduler.dagScheduler().nextStageId())
+    return sum(scheduler.statusStore().lastStageAttempt(n).executorCpuTime() for n in stages) / 1e9
 
 
 def main(folder: str, wanted: list[str]) -> None:
@@ -97,6 +100,7 @@ def main(folder: str, wanted: list[str]) -> None:
         "spark.sql.ansi.enabled": "false",
         "spark.sql.legacy.allowHashOnMapType": "true",
         "spark.sql.shuffle.partitions": "2",
+        "spark.sql.adaptive.enabled": "false",
         "spark.ui.enabled": "false",
     }
     builder = SparkSession.builder.master("local[2]").config(map={**settings})
@@ -127,7 +131,7 @@ def main(folder: str, wanted: list[str]) -> None:
                 ours = seconds(spark, query, tables[name], "native")
                 ratios[f"{example}, {name}"] = theirs / ours
                 print(
-                    f"{theirs / ours:5.1f}x {theirs:6.2f} s {ours:6.2f} s  {example}, {name}",
+                    f"{theirs / ours:5.1f}x {theirs:6.3f} s {ours:6.3f} s  {example}, {name}",
                     flush=True,
                 )
 

@@ -26,9 +26,8 @@ def main(s3: servers.S3) -> None:
             s3.requests.clear()
             start = time.perf_counter()
             table.where("c LIKE '%7%'").groupBy("k").sum("a").collect()
-            print(
-                f"{name}, {runtime}: {time.perf_counter() - start:.2f} s, {len(s3.requests)} requests"
-            )
+            seconds = time.perf_counter() - start
+            print(f"{name}, {runtime}: {seconds:.2f} s, {len(s3.requests)} requests")
 
 
 if __name__ == "__main__":

@@ -9,18 +9,44 @@
   </parent>
   <artifactId>ferro-spark</artifactId>
 
+  <!-- The newest Spark, unless a profile names another. -->
+  <properties>
+    <spark.line>4.3</spark.line>
+    <spark.major>4</spark.major>
+    <spark.version>4.3.0</spark.version>
+    <spark.oldest.patch>0</spark.oldest.patch>
+    <side.of.4.1>since</side.of.4.1>
+    <side.of.4.2>since</side.of.4.2>
+    <scala.binary>2.13</scala.binary>
+    <scala.version>2.13.18</scala.version>
+    <maven.compiler.release>17</maven.compiler.release>
+    <jar.id>ferro-spark-${spark.line}_${scala.binary}</jar.id>
+    <jar.file>${project.basedir}/../dist/${jar.id}-${project.version}.jar</jar.file>
+  </properties>
+
   <profiles>
     <profile>
       <id>spark-3.5</id>
-      <activation>
-        <activeByDefault>true</activeByDefault>
-      </activation>
       <properties>
         <spark.line>3.5</spark.line>
+        <spark.major>3</spark.major>
         <spark.version>3.5.5</spark.version>
+        <side.of.4.1>before</side.of.4.1>
+        <side.of.4.2>before</side.of.4.2>
         <spark.oldest.patch>5</spark.oldest.patch>
         <scala.binary>2.12</scala.binary>
         <scala.version>2.12.18</scala.version>
+        <maven.compiler.release>11</maven.compiler.release>
+      </properties>
+    </profile>
+    <profile>
+      <id>spark-4.0</id>
+      <properties>
+        <spark.line>4.0</spark.line>
+        <spark.version>4.0.5</spark.version>
+        <side.of.4.1>before</side.of.4.1>
+        <side.of.4.2>before</side.of.4.2>
+        <scala.version>2.13.16</scala.version>
       </properties>
     </profile>
     <profile>
@@ -28,11 +54,20 @@
       <properties>
         <spark.line>4.1</spark.line>
         <spark.version>4.1.4</spark.version>
-        <spark.oldest.patch>0</spark.oldest.patch>
-        <scala.binary>2.13</scala.binary>
+        <side.of.4.2>before</side.of.4.2>
         <scala.version>2.13.17</scala.version>
-        <maven.compiler.release>17</maven.compiler.release>
       </properties>
+    </profile>
+    <profile>
+      <id>spark-4.2</id>
+      <properties>
+        <spark.line>4.2</spark.line>
+        <spark.version>4.2.1</spark.version>
+        <scala.version>2.13.18</scala.version>
+      </properties>
+    </profile>
+    <profile>
+      <id>spark-4.3</id>
     </profile>
   </profiles>
 
@@ -58,8 +93,28 @@
         <directory>src/main/resources</directory>
         <filtering>true</filtering>
       </resource>
+      <resource>
+        <directory>../build/native</directory>
+      </resource>
     </resources>
     <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.5.0</version>
+        <executions>
+          <execution>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>make</executable>
+              <commandlineArgs>--silent --directory=.. library</commandlineArgs>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>build-helper-maven-plugin</artifactId>
@@ -72,7 +127,10 @@
             <configuration>
               <sources>
                 <source>src/main/scala</source>
+                <source>src/main/spark-${spark.major}</source>
                 <source>src/main/spark-${spark.line}</source>
+                <source>src/main/${side.of.4.1}-4.1</source>
+                <source>src/main/${side.of.4.2}-4.2</source>
               </sources>
             </configuration>
           </execution>
@@ -89,6 +147,8 @@
             <arg>-Xfatal-warnings</arg>
             <arg>-Xlint</arg>
             <arg>-deprecation</arg>
+            <!-- Spark 4.3 deprecates it, and earlier lines have nothing else. -->
+            <arg>-Wconf:origin=org.apache.spark.SparkEnv.shuffleManager:silent</arg>
             <arg>-feature</arg>
             <arg>-unchecked</arg>
           </args>
@@ -124,7 +184,7 @@
         <version>3.6.0</version>
         <configuration>
           <createDependencyReducedPom>false</createDependencyReducedPom>
-          <outputFile>${project.build.directory}/shaded.jar</outputFile>
+          <outputFile>${jar.file}</outputFile>
           <filters>
             <filter>
               <artifact>*:*</artifact>
@@ -156,6 +216,25 @@
             <goals>
               <goal>shade</goal>
             </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-install-plugin</artifactId>
+        <executions>
+          <execution>
+            <phase>install</phase>
+            <goals>
+              <goal>install-file</goal>
+            </goals>
+            <configuration>
+              <file>${jar.file}</file>
+              <groupId>${project.groupId}</groupId>
+              <artifactId>${jar.id}</artifactId>
+              <version>${project.version}</version>
+              <packaging>jar</packaging>
+              <generatePom>true</generatePom>
+            </configuration>
           </execution>
         </executions>
       </plugin>

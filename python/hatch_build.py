@@ -1,7 +1,7 @@
 """Builds the jars and puts them inside the wheel."""
 
+import platform
 import subprocess
-import sysconfig
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,5 @@ class JarsHook(BuildHookInterface):  # type: ignore[type-arg]
         for jar in jars:
             build_data["force_include"][str(jar)] = f"ferro/jars/{jar.name}"
         # The jars hold a native library, which ties the wheel to a platform but not to a Python.
-        platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
-        build_data["tag"] = f"py3-none-{platform}"
+        build_data["tag"] = f"py3-none-manylinux_2_28_{platform.machine()}"
         build_data["pure_python"] = False

@@ -1,4 +1,4 @@
-"""Prints what the package's extras require, for an environment that runs it from the checkout."""
+"""Prints what the package and its extras require, to run it from the checkout."""
 
 import sys
 from pathlib import Path
@@ -6,5 +6,5 @@ from pathlib import Path
 import tomllib
 
 project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
-for extra in project["optional-dependencies"].values():
-    sys.stdout.writelines(f"{requirement}\n" for requirement in extra)
+for group in [project["dependencies"], *project["optional-dependencies"].values()]:
+    sys.stdout.writelines(f"{requirement}\n" for requirement in group)

@@ -1,14 +1,17 @@
-"""An S3 server on the loopback address, and the jars of other projects."""
+"""Servers on the loopback address, and the jars of other projects."""
 
 import logging
 import os
+import socket
+import subprocess
 import threading
 import time
 import urllib.request
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import psutil
 from moto.server import create_backend_app
 from werkzeug.serving import make_server
 
@@ -30,6 +33,39 @@ def maven_jars(coordinates):
             url = f"{repository}/{group.replace('.', '/')}/{name}/{version}/{jar.name}"
             urllib.request.urlretrieve(url, jar.with_suffix(f".{os.getpid()}"))[0].rename(jar)
         yield str(jar)
+
+
+def vacant_port():
+    with socket.create_server(("127.0.0.1", 0)) as vacant:
+        return vacant.getsockname()[1]
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return result
+
+
+@contextmanager
+def listening(command, port, **options):
+    """Runs a server from the moment that it takes connections, and ends all that it started."""
+    with subprocess.Popen(command, **options) as server:
+
+        def answers():
+            assert server.poll() is None
+            with socket.socket() as client:
+                return client.connect_ex(("127.0.0.1", port)) == 0
+
+        try:
+            wait_for(answers)
+            yield
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                for child in psutil.Process(server.pid).children(recursive=True):
+                    child.kill()
+            server.kill()
 
 
 @dataclass

@@ -4,7 +4,8 @@ spark = ferro.enable(SparkSession.builder).getOrCreate()
 """
 
 from ferro.errors import FerroError
-from ferro.plugin import enable, jar_path
+from ferro.installation import jar_path
+from ferro.plugin import enable
 from ferro.report import explain
 from ferro.version import __version__
 

@@ -1,23 +1,29 @@
 """The `ferro` command."""
 
 import argparse
+import os
 import signal
 import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from ferro import doctor
 from ferro.errors import FerroError
-from ferro.plugin import jar_path, spark_submit
+from ferro.installation import jar_path, spark_home, spark_submit
+from ferro.plugin import with_flags
 from ferro.version import __version__
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
+    words = list(sys.argv[1:] if argv is None else argv)
+    # Everything after `submit` is spark-submit's to read.
+    ours = 1 if words[:1] == ["submit"] else len(words)
+    arguments = _parser().parse_args(words[:ours])
     # Unwind as on Ctrl-C, which stops the JVMs and writes the report.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return int(arguments.command(arguments))
+        return int(arguments.command(arguments, *words[ours:]))
     except ModuleNotFoundError as error:
         print(f"ferro: {error}; install the extra `ferro-spark[bench]`", file=sys.stderr)
         return 2
@@ -53,6 +59,12 @@ def _qualify(arguments: argparse.Namespace) -> int:
     return subprocess.run(command, check=False).returncode
 
 
+def _submit(_: argparse.Namespace, *words: str) -> int:
+    environment = {"PYSPARK_DRIVER_PYTHON": os.environ.get("PYSPARK_PYTHON", sys.executable)}
+    environment |= {"SPARK_HOME": str(spark_home()), **os.environ}
+    os.execve(spark_submit(), [str(spark_submit()), *with_flags(words)], environment)
+
+
 def _jar(arguments: argparse.Namespace) -> int:
     print(jar_path(arguments.spark))
     return 0
@@ -73,6 +85,12 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("ferro", description="A native engine for Apache Spark.")
     parser.add_argument("--version", action="version", version=f"ferro {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    submit = commands.add_parser("submit", help="spark-submit, with Ferro's two flags added")
+    submit.set_defaults(command=_submit)
+
+    check = commands.add_parser("doctor", help="check Spark, Java, the CPU and the library")
+    check.set_defaults(command=lambda _: 0 if doctor.run() else 1)
 
     demo = commands.add_parser("demo", help="run an example job on Spark and then on Ferro")
     demo.add_argument(
@@ -99,7 +117,7 @@ def _parser() -> argparse.ArgumentParser:
     qualify.set_defaults(command=_qualify)
 
     jar = commands.add_parser("jar", help="print the path of the jar, for --jars")
-    jar.add_argument("--spark", metavar="VERSION", help="(default: the installed PySpark's)")
+    jar.add_argument("--spark", metavar="VERSION", help="(default: the installed Spark's)")
     jar.set_defaults(command=_jar)
     return parser
 

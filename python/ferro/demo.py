@@ -8,20 +8,19 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from pyspark.find_spark_home import _find_spark_home
-
 from ferro.bench.answers import rows_match
 from ferro.bench.datagen import generate_locally
 from ferro.bench.suites import SUITES
 from ferro.errors import FerroError
-from ferro.plugin import PLUGIN_CLASS, jar_path
+from ferro.installation import spark_home, spark_submit
+from ferro.plugin import with_flags
 
 _EXAMPLE = Path(__file__).with_name("example.py")
 
 
 def run(out: Path, scale: float = 1) -> bool:
     """Runs the demo, and tells whether Ferro ran the job and gave Spark's answers."""
-    flags = ["--jars", str(jar_path()), "--conf", f"spark.plugins={PLUGIN_CLASS}"]
+    flags = with_flags([])
     data = out.resolve() / f"tpcds-{scale:g}"
     generate_locally(SUITES["tpcds"], scale, data)
     spark = submit("Spark", [], data, out)
@@ -45,11 +44,10 @@ def submit(engine: str, flags: list[str], data: Path, out: Path) -> dict[str, An
     """Runs the example through spark-submit, and returns what it wrote."""
     result, log = out / f"{engine.lower()}.json", out / f"{engine.lower()}.log"
     print(f"\nOn {engine}: {shlex.join(['spark-submit', *flags, _EXAMPLE.name])}", flush=True)
-    home = _find_spark_home()  # type: ignore[no-untyped-call,unused-ignore]
-    command = [f"{home}/bin/spark-submit", "--master", "local[*]", "--driver-memory", "4g"]
+    command = [str(spark_submit()), "--master", "local[*]", "--driver-memory", "4g"]
     command += [*flags, str(_EXAMPLE), str(data), str(result)]
     environment = {"SPARK_LOCAL_IP": "127.0.0.1", **os.environ}
-    environment |= {"SPARK_HOME": home, "PYSPARK_PYTHON": sys.executable}
+    environment |= {"SPARK_HOME": str(spark_home()), "PYSPARK_PYTHON": sys.executable}
     with log.open("w") as stderr:
         if subprocess.run(command, env=environment, stderr=stderr).returncode != 0:
             raise FerroError(f"the example failed on {engine}; see {log}")

@@ -1,36 +1,28 @@
-"""Finds the jar for a Spark version and adds it to a session."""
+"""Adds Ferro's jar and plugin to those that a user has, in a session or on a command line."""
 
 from __future__ import annotations
 
+import os
+import shlex
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from ferro.errors import FerroError
-from ferro.version import __version__
+import javaproperties
+
+from ferro.installation import jar_path, spark_home
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 PLUGIN_CLASS = "dev.ferro.FerroPlugin"
 
-_SCALA_BY_SPARK = {"3.5": "2.12", "4.1": "2.13"}
-_PACKAGE = Path(__file__).resolve().parent
-# Inside the wheel, then in a checkout.
-_JAR_DIRECTORIES = (_PACKAGE / "jars", _PACKAGE.parent.parent / "dist")
-
-
-def jar_path(spark_version: str | None = None) -> Path:
-    """The Ferro jar for `spark_version`, by default that of the installed PySpark."""
-    version = spark_version or pyspark_version()
-    line = ".".join(version.split(".")[:2])
-    if line not in _SCALA_BY_SPARK:
-        raise FerroError(f"Ferro runs on Spark {' and '.join(_SCALA_BY_SPARK)}, not on {version}")
-    name = f"ferro-spark-{line}_{_SCALA_BY_SPARK[line]}-{__version__}.jar"
-    for directory in _JAR_DIRECTORIES:
-        if (directory / name).is_file():
-            return directory / name
-    raise FerroError(f"{name} is missing: run `make dist` in a checkout, or reinstall ferro-spark")
+# The options of spark-submit that take no value.
+_SWITCHES = {
+    *("-h", "--help", "-v", "--verbose", "--version"),
+    *("--load-spark-defaults", "--supervise", "--usage-error"),
+}
 
 
 def enable(builder: SparkSession.Builder) -> SparkSession.Builder:
@@ -41,10 +33,28 @@ def enable(builder: SparkSession.Builder) -> SparkSession.Builder:
         running = SparkContext._active_spark_context.getConf().get("spark.plugins") or ""
         if PLUGIN_CLASS not in running:
             warnings.warn("Spark is already running, so Ferro cannot be added to it", stacklevel=2)
-    submitted = SparkConf()  # Under spark-submit, this has the command line's settings.
-    for key, item in (("spark.jars", str(jar_path())), ("spark.plugins", PLUGIN_CLASS)):
-        builder = builder.config(key, appended(builder._options.get(key, submitted.get(key)), item))
-    return builder
+    if "PYSPARK_GATEWAY_PORT" in os.environ or SparkContext._jvm is not None:
+        # Under spark-submit the JVM runs already, and its class path is made.
+        SparkContext._ensure_initialized()
+        jvm: Any = SparkContext._jvm
+        loader = jvm.Thread.currentThread().getContextClassLoader()
+        loader.addURL(jvm.java.net.URL(jar_path().as_uri()))
+        given = dict(SparkConf().getAll())
+    else:
+        arguments = shlex.split(os.environ.get("PYSPARK_SUBMIT_ARGS", ""))
+        options = _split(arguments)[0]
+        given = _settings(options)
+        if "--jars" in dict(options):  # It would take the place of `spark.jars`.
+            os.environ["PYSPARK_SUBMIT_ARGS"] = shlex.join(with_flags(arguments))
+    return builder.config(map={**_with_ferro(given | builder._options)})
+
+
+def with_flags(arguments: Sequence[str]) -> list[str]:
+    """The arguments of spark-submit, with Ferro's two flags after the user's own options."""
+    options, application = _split(arguments)
+    ours = _with_ferro(_settings(options))
+    flags = ["--jars", ours["spark.jars"], "--conf", f"spark.plugins={ours['spark.plugins']}"]
+    return [*arguments[: len(arguments) - len(application)], *flags, *application]
 
 
 def appended(items: str | None, more: str) -> str:
@@ -53,17 +63,34 @@ def appended(items: str | None, more: str) -> str:
     return ",".join(dict.fromkeys(part for part in parts if part))
 
 
-def pyspark_version() -> str:
-    try:
-        import pyspark
-    except ImportError as error:
-        raise FerroError("PySpark is not installed: pip install 'pyspark==4.1.*'") from error
-    return str(pyspark.__version__)
+def _with_ferro(settings: dict[str, str]) -> dict[str, str]:
+    ours = {"spark.jars": str(jar_path()), "spark.plugins": PLUGIN_CLASS}
+    return {key: appended(settings.get(key), item) for key, item in ours.items()}
 
 
-def spark_submit() -> Path:
-    """That of `SPARK_HOME`, or else of the installed PySpark."""
-    pyspark_version()
-    from pyspark.find_spark_home import _find_spark_home
+def _split(arguments: Sequence[str]) -> tuple[list[tuple[str, str]], list[str]]:
+    """Spark's options with their values, and the application with its own arguments."""
+    options, rest = [], list(arguments)
+    while rest and rest[0].startswith("-"):
+        name, equals, value = rest.pop(0).partition("=")
+        if not equals and name not in _SWITCHES and rest:
+            value = rest.pop(0)
+        options.append((name, value))
+    return options, rest
 
-    return Path(_find_spark_home(), "bin", "spark-submit")  # type: ignore[no-untyped-call, unused-ignore]
+
+def _settings(options: list[tuple[str, str]]) -> dict[str, str]:
+    """What spark-submit would make of these options and of its properties files."""
+    last = dict(options)
+    defaults = Path(os.environ.get("SPARK_CONF_DIR", spark_home() / "conf"), "spark-defaults.conf")
+    files = [Path(last["--properties-file"])] if "--properties-file" in last else []
+    if defaults.is_file() and (not files or "--load-spark-defaults" in last):
+        files.insert(0, defaults)
+    files += [Path(value) for name, value in options if name == "--extra-properties-file"]
+    settings: dict[str, str] = {}
+    for file in files:
+        settings |= javaproperties.loads(file.read_text("utf-8", errors="replace"))
+    for name, value in options:
+        if name in ("--conf", "-c"):
+            key, _, settings[key] = value.partition("=")
+    return settings | ({"spark.jars": last["--jars"]} if "--jars" in last else {})

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+import pyspark
 import pytest
 import sessions
 from differential import assert_native, run
@@ -78,6 +79,17 @@ def test_a_fault_between_two_round_robins(spark, tmp_path, fault):
     assert (tmp_path / fault).exists()
     assert outcome.rows == ANSWER, outcome.message
     assert_native(outcome, jvm_expressions=["fault"])
+
+
+@pytest.mark.skipif(pyspark.__version__ < "4.2", reason="Spark does not look for it by default")
+def test_a_retried_task_that_deals_its_rows_otherwise_loses_none(spark, tmp_path):
+    """The halt takes map outputs with it, after other tasks have read theirs."""
+    dealt = f"(SELECT * FROM {TABLE} DISTRIBUTE BY reflect('java.util.UUID', 'randomUUID'))"
+    last = f"spark_partition_id() = 3, '{tmp_path}/halt', NULL"
+    struck = f"SELECT /*+ REPARTITION(3, text) */ fault(id, IF({last})) AS id, text FROM {dealt}"
+    outcome = run(spark, f"{TOTALS} ({struck})")
+    assert (tmp_path / "halt").exists()
+    assert outcome.rows == ANSWER, outcome.message
 
 
 def test_speculation_overtakes_a_stalled_task(spark, tmp_path):

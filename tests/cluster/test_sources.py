@@ -9,25 +9,17 @@ import servers
 import sessions
 from differential import PLAIN_SPARK, PROFILES, assert_native, compare, run, settings
 
-IS_3 = pyspark.__version__ < "4"
-JARS = {
-    True: [
-        "io.delta:delta-spark_2.12:3.3.2",
-        "io.delta:delta-storage:3.3.2",
-        "org.apache.iceberg:iceberg-spark-runtime-3.5_2.12:1.10.0",
-        *servers.S3_JARS,
-    ],
-    False: [
-        "io.delta:delta-spark_4.1_2.13:4.4.1",
-        "io.delta:delta-storage:4.4.1",
-        "org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.11.0",
-    ],
-}[IS_3]
+LINE = pyspark.__version__[:3]
+# No release of Delta is for Spark 4.3, and none of Iceberg for 4.2 or later.
+DELTA = {"3.5": "2.12:3.3.2", **{line: f"{line}_2.13:4.4.1" for line in ("4.0", "4.1", "4.2")}}.get(
+    LINE
+)
+ICEBERG = {"3.5": "2.12:1.10.0", "4.0": "2.13:1.10.0", "4.1": "2.13:1.11.0"}.get(LINE)
 ROWS = """SELECT id, int(id % 3) AS part, IF(id % 7 = 0, NULL, concat('text ', id)) AS text,
-    named_struct('a', id / 4, 'b', array(timestamp_seconds(id))) AS nested, CAST(id AS DECIMAL(20, 2)) AS price
-    FROM range(0, 3000, 1, 2)"""
+    named_struct('a', id / 4, 'b', array(timestamp_seconds(id))) AS nested,
+    CAST(id AS DECIMAL(20, 2)) AS price FROM range(0, 3000, 1, 2)"""
 DEFAULT = {"default": {}}
-needs_hadoop_3_3 = pytest.mark.skipif(not IS_3, reason="the jars are for Spark 3.5's Hadoop")
+needs_hadoop_3_3 = pytest.mark.skipif(LINE != "3.5", reason="the jars are for Spark 3.5's Hadoop")
 
 
 @pytest.fixture(scope="module")
@@ -39,22 +31,25 @@ def s3():
 @pytest.fixture(scope="module")
 def spark(probe_jar, tmp_path_factory, s3):
     folder = tmp_path_factory.mktemp("sources")
-    extensions = (
-        "io.delta.sql.DeltaSparkSessionExtension",
-        "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
-    )
-    conf = s3.settings | {
+    jars, extensions, conf = [*servers.S3_JARS] if LINE == "3.5" else [], [], dict(s3.settings)
+    if DELTA:
+        jars += [f"io.delta:delta-spark_{DELTA}", f"io.delta:delta-storage:{DELTA.split(':')[1]}"]
+        extensions += ["io.delta.sql.DeltaSparkSessionExtension"]
+        conf["spark.sql.catalog.spark_catalog"] = "org.apache.spark.sql.delta.catalog.DeltaCatalog"
+    if ICEBERG:
+        jars += [f"org.apache.iceberg:iceberg-spark-runtime-{LINE}_{ICEBERG}"]
+        extensions += ["org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions"]
+        conf["spark.sql.catalog.ice"] = "org.apache.iceberg.spark.SparkCatalog"
+    conf |= {
         "spark.sql.extensions": ",".join(extensions),
-        "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
         "spark.databricks.delta.snapshotPartitions": "1",
-        "spark.sql.catalog.ice": "org.apache.iceberg.spark.SparkCatalog",
         "spark.sql.catalog.ice.type": "hadoop",
         "spark.sql.catalog.ice.warehouse": str(folder / "iceberg"),
         "spark.sql.catalogImplementation": "hive",
         "spark.hadoop.javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
     }
     sessions.end_jvm()
-    session = sessions.start(probe_jar, folder, conf=conf, jars=servers.maven_jars(JARS))
+    session = sessions.start(probe_jar, folder, conf=conf, jars=servers.maven_jars(jars))
     session._jvm.System.setProperty("derby.stream.error.file", str(folder / "derby.log"))
     session.sql(ROWS).write.parquet(str(folder / "rows"))
     session.read.parquet(str(folder / "rows")).createOrReplaceTempView("rows")
@@ -76,8 +71,10 @@ def change(spark, table):
     """Changes rows on Ferro, and checks the table against the same changes as a query."""
     spark.sql(f"DELETE FROM {table} WHERE part = 0 AND id % 10 = 0")
     spark.sql(f"UPDATE {table} SET price = -price WHERE part = 0 AND id < 50")
-    spark.sql(f"""MERGE INTO {table} t USING (SELECT id * 3 AS id FROM rows WHERE id IN (1, 2000)) s ON t.id = s.id
-        WHEN MATCHED THEN UPDATE SET price = 0 WHEN NOT MATCHED THEN INSERT (id, part, price) VALUES (s.id, 0, 9)""")
+    spark.sql(f"""MERGE INTO {table} t
+        USING (SELECT id * 3 AS id FROM rows WHERE id IN (1, 2000)) s ON t.id = s.id
+        WHEN MATCHED THEN UPDATE SET price = 0
+        WHEN NOT MATCHED THEN INSERT (id, part, price) VALUES (s.id, 0, 9)""")
     expected = """SELECT id, IF(id = 3, 0, IF(part = 0 AND id < 50, -price, price)) FROM rows
         WHERE part > 0 OR id % 10 > 0 UNION ALL SELECT 6000, 9"""
     actual = run(spark, f"SELECT id, price FROM {table}")
@@ -85,13 +82,15 @@ def change(spark, table):
 
 
 @pytest.mark.parametrize(("mapping", "vectors"), [("name", True), ("id", False)])
+@pytest.mark.skipif(not DELTA, reason="no Delta for this Spark")
 def test_delta(spark, mapping, vectors):
     table = f"delta_{mapping}"
     properties = (
         f"'delta.columnMapping.mode' = '{mapping}', 'delta.enableDeletionVectors' = {vectors}"
     )
     spark.sql(
-        f"CREATE TABLE {table} USING delta PARTITIONED BY (part) TBLPROPERTIES ({properties}) AS SELECT * FROM rows"
+        f"CREATE TABLE {table} USING delta PARTITIONED BY (part) "
+        f"TBLPROPERTIES ({properties}) AS SELECT * FROM rows"
     )
     change(spark, table)
     spark.sql(f"ALTER TABLE {table} RENAME COLUMN nested.a TO renamed")
@@ -101,13 +100,15 @@ def test_delta(spark, mapping, vectors):
 
 
 @pytest.mark.parametrize("mode", ["copy-on-write", "merge-on-read"])
+@pytest.mark.skipif(not ICEBERG, reason="no Iceberg for this Spark")
 def test_iceberg(spark, mode):
     table = f"ice.db.{mode[:4]}_table"
     properties = ", ".join(
         f"'write.{kind}.mode' = '{mode}'" for kind in ("delete", "update", "merge")
     )
     spark.sql(
-        f"CREATE TABLE {table} USING iceberg PARTITIONED BY (part) TBLPROPERTIES ({properties}) AS SELECT * FROM rows"
+        f"CREATE TABLE {table} USING iceberg PARTITIONED BY (part) "
+        f"TBLPROPERTIES ({properties}) AS SELECT * FROM rows"
     )
     spark.sql(f"ALTER TABLE {table} CREATE TAG first")
     change(spark, table)
@@ -128,7 +129,8 @@ def test_iceberg(spark, mode):
 def test_hive_tables_partitioned_and_bucketed(spark):
     with settings(spark, {"hive.exec.dynamic.partition.mode": "nonstrict"}):
         spark.sql(
-            "CREATE TABLE parted (id BIGINT, text STRING) PARTITIONED BY (part INT) STORED AS parquet"
+            "CREATE TABLE parted (id BIGINT, text STRING) "
+            "PARTITIONED BY (part INT) STORED AS parquet"
         )
         spark.sql("INSERT INTO parted SELECT id, text, part FROM rows")
     assert scanned(spark, "SELECT * FROM parted WHERE part > 0") == 0
@@ -140,7 +142,8 @@ def test_hive_tables_partitioned_and_bucketed(spark):
 
 def test_a_hive_udf_runs_inside_the_native_stage(spark):
     spark.sql(
-        "CREATE TEMPORARY FUNCTION hive_upper AS 'org.apache.hadoop.hive.ql.udf.generic.GenericUDFUpper'"
+        "CREATE TEMPORARY FUNCTION hive_upper "
+        "AS 'org.apache.hadoop.hive.ql.udf.generic.GenericUDFUpper'"
     )
     [outcome] = compare(
         spark, "SELECT hive_upper(text), count(*) FROM rows GROUP BY 1", profiles=DEFAULT

@@ -4,13 +4,12 @@ import json
 import os
 import re
 import shutil
-import socket
 import subprocess
-import time
 import urllib.request
 from contextlib import contextmanager, suppress
 
 import pytest
+import servers
 import sessions
 from differential import settings
 from selenium import webdriver
@@ -130,8 +129,7 @@ def test_jobs_are_labelled_and_stages_have_true_figures(spark):
 
 @contextmanager
 def history_server(logs, options="", **environment):
-    with socket.create_server(("127.0.0.1", 0)) as vacant:
-        port = vacant.getsockname()[1]
+    port = servers.vacant_port()
     options += f" -Dspark.history.fs.logDirectory={logs} -Dspark.history.ui.port={port}"
     options += f" -Dspark.sql.ui.retainedExecutions={RETAINED} {sessions.JVM_OPTIONS}"
     command = [
@@ -139,17 +137,14 @@ def history_server(logs, options="", **environment):
         "org.apache.spark.deploy.history.HistoryServer",
     ]
     environment = os.environ | environment | {"SPARK_HISTORY_OPTS": options}
-    with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as server:
-        try:
-            applications = []
-            while not applications:
-                assert server.poll() is None
-                time.sleep(0.2)
-                with suppress(OSError):
-                    applications = json.loads(get(f"http://127.0.0.1:{port}/api/v1/applications"))
-            yield f"http://127.0.0.1:{port}/history/{applications[0]['id']}"
-        finally:
-            server.terminate()
+    with servers.listening(command, port, env=environment, stderr=subprocess.DEVNULL):
+        root = f"http://127.0.0.1:{port}"
+
+        def applications():
+            with suppress(OSError):
+                return json.loads(get(f"{root}/api/v1/applications"))
+
+        yield f"{root}/history/{servers.wait_for(applications)[0]['id']}"
 
 
 def test_the_history_server_with_the_jar_and_without(spark, browser, logs, tmp_path):

@@ -7,8 +7,10 @@ from differential import PLAIN_SPARK, PROFILES, assert_native, assert_same, run,
 QUERIES = [
     "SELECT * FROM {} WHERE id <> 7",
     "SELECT count(*) FROM {}",
-    "SELECT string1, id FROM {} WHERE double0 > 1e300 OR wide0 < 0 OR string0 LIKE 'é%' OR time0 IS NULL",
-    "SELECT a.struct0, count(*) FROM {0} a JOIN {0} b USING (id) WHERE a.id BETWEEN 90 AND 130 GROUP BY 1",
+    "SELECT string1, id FROM {} WHERE double0 > 1e300 OR wide0 < 0 "
+    "OR string0 LIKE 'é%' OR time0 IS NULL",
+    "SELECT a.struct0, count(*) FROM {0} a JOIN {0} b USING (id) "
+    "WHERE a.id BETWEEN 90 AND 130 GROUP BY 1",
 ]
 
 
@@ -30,7 +32,8 @@ def cache(spark, source):
     def fill(conf, level="MEMORY_AND_DISK"):
         with settings(spark, conf | {"spark.sql.inMemoryColumnarStorage.batchSize": "50"}):
             spark.sql(
-                f"CACHE TABLE cached OPTIONS ('storageLevel' '{level}') AS SELECT * FROM source WHERE id >= 0"
+                f"CACHE TABLE cached OPTIONS ('storageLevel' '{level}') "
+                "AS SELECT * FROM source WHERE id >= 0"
             )
 
     yield fill

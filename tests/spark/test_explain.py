@@ -23,11 +23,12 @@ def test_explain_runs_nothing_and_names_what_stays_on_the_jvm(spark, adaptive):
     last_job = spark._jsc.sc().dagScheduler().numTotalJobs()
     with settings(spark, {"spark.sql.adaptive.enabled": adaptive, **LARGE_TABLES}):
         mixed, partly = ferro.explain(spark.sql(QUERY)), ferro.explain(spark.sql(UNSUPPORTED))
+        joined = ferro.explain(spark.sql(QUERY.replace("twice", "abs")))
     assert spark._jsc.sc().dagScheduler().numTotalJobs() == last_job
     assert "[Spark]" not in mixed
     assert "Filter [native with JVM expressions]" in mixed
     assert "It calls twice on the JVM" in mixed
-    assert ("measured first" if adaptive == "true" else "in place of sort-merge") in mixed
+    assert ("measured first" if adaptive == "true" else "in place of sort-merge") in joined
     assert "The aggregate histogram_numeric(BIGINT, INT) has no native form" in partly
     assert partly.startswith("2 of 4 operators run natively.")
 

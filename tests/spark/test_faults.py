@@ -18,14 +18,14 @@ def jvm(spark):
     """The driver's process. Afterwards it must hold no execution memory and no spill file."""
     yield psutil.Process(spark._jvm.ProcessHandle.current().pid())
     await_idle(spark)
-    assert spark._jvm.org.apache.spark.SparkEnv.get().memoryManager().executionMemoryUsed() == 0
+    assert spark._jvm.dev.ferro.testing.Probe.executionMemory() == 0
     assert not local_files(spark, "temp_*") + local_files(spark, "*.data.*")
     assert run(spark, "SELECT count(*) FROM range(0, 9, 1, 2)").rows == ["(9)"]
 
 
 def local_files(spark, pattern):
-    disk = spark._jvm.org.apache.spark.SparkEnv.get().blockManager().diskBlockManager()
-    return [file for folder in disk.localDirsString() for file in Path(folder).rglob(pattern)]
+    folders = spark._jvm.dev.ferro.testing.Probe.localDirectories()
+    return [file for folder in folders for file in Path(folder).rglob(pattern)]
 
 
 def running_tasks(spark):

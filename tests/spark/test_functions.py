@@ -68,7 +68,8 @@ def test_scalar(spark, table, line):
 
 def test_random_regular_expressions(spark, table):
     pick = random.Random(1).choice
-    atoms = r"a e , . ß \w \S \d \W [a-e] [^a] [\w,] [^\s,] [\W] [\D-] [^\Sa] \b".split()
+    atoms = ["a", "e", ",", ".", "ß", r"\w", r"\S", r"\d", r"\W", r"\b"]
+    atoms += ["[a-e]", "[^a]", r"[\w,]", r"[^\s,]", r"[\W]", r"[\D-]", r"[^\Sa]"]
     repeats = ["", "", "", "?", "*", "+", "*?", "+?", "{2}", "{1,2}"]
 
     def sequence():
@@ -78,10 +79,15 @@ def test_random_regular_expressions(spark, table):
     native = 0
     for _ in range(120):
         groups = f"({sequence()}{pick(['', '|' + sequence()])}){pick(['', '?', '+'])}({sequence()})"
-        pattern = pick(["", "", "(?i)", "(?s)"]) + pick(["", "", "^"]) + groups + pick(["", "", "$"])
+        pattern = (
+            pick(["", "", "(?i)", "(?s)"]) + pick(["", "", "^"]) + groups + pick(["", "", "$"])
+        )
         [literal] = edges.texts(pattern)
         calls = [f"regexp_extract(string0, {literal}, {group})" for group in range(3)]
-        calls += [f"regexp_replace(string0, {literal}, '$2|$1')", f"regexp_count(string0, {literal})"]
+        calls += [
+            f"regexp_replace(string0, {literal}, '$2|$1')",
+            f"regexp_count(string0, {literal})",
+        ]
         native += table.check(f"struct({', '.join(calls)})") > 0
     assert native > 20
 
@@ -133,7 +139,7 @@ def page(spark):
 
 INTRODUCTION = """# Functions
 
-{native} of Spark 4.1's {known} functions and operators run natively. A rare value, such as invalid
+{native} of Spark 4.3's {known} functions and operators run natively. A rare value, such as invalid
 UTF-8 or malformed JSON, sends only its own row to the JVM. This page is generated from
 `functions.txt`, whose every example is tested to run natively.
 """
@@ -144,4 +150,4 @@ def test_the_page_of_functions_is_current(spark, tmp_path):
     assert count >= 320
     (tmp_path / "functions.md").write_text(text)
     committed = Path(__file__).parents[2] / "docs" / "functions.md"
-    assert spark.version < "4" or committed.read_text() == text, f"copy {tmp_path}/functions.md"
+    assert spark.version < "4.3" or committed.read_text() == text, f"copy {tmp_path}/functions.md"

@@ -88,11 +88,11 @@ def test_pandas_and_plain_udfs_in_one_stage(spark, table):
     def pair(a: pd.Series, b: pd.Series) -> pd.DataFrame:
         return pd.DataFrame({"a": a, "b": b})
 
-    @F.udf("array<string>")
+    @F.udf("array<string>", useArrow=False)
     def shown(*values):
         return [repr(value) for value in values]
 
-    @F.udf("decimal(35, 3)")
+    @F.udf("decimal(35, 3)", useArrow=False)
     def wrong(value):
         return value
 
@@ -111,8 +111,9 @@ def test_pandas_and_plain_udfs_in_one_stage(spark, table):
     check(spark, lambda: table().groupBy(shown("kind")).count(), "shown")
 
 
-def test_an_error_in_python_is_raised_unless_a_limit_stops_short_of_it(spark, table):
-    inverse = F.udf(lambda n: 1 / (n - 250), "double")
+@pytest.mark.parametrize("arrow", [False, True])
+def test_an_error_in_python_is_raised_unless_a_limit_stops_short_of_it(spark, table, arrow):
+    inverse = F.udf(lambda n: 1 / (n - 250), "double", useArrow=arrow)
     [outcome] = compare(spark, lambda: table().select(inverse("id")), profiles={"default": {}})
     assert "ZeroDivisionError" in outcome.message
     [outcome] = compare(
@@ -120,7 +121,8 @@ def test_an_error_in_python_is_raised_unless_a_limit_stops_short_of_it(spark, ta
         lambda: table().where(inverse("id") < 0).select("id").limit(3),
         profiles={"default": {}},
     )
-    assert len(outcome.rows) == 3
+    # From 4.2 on, an Arrow UDF gets the scan's whole batch.
+    assert len(outcome.rows) == (0 if arrow and spark.version >= "4.2" else 3)
 
 
 def test_to_pandas(spark, table):

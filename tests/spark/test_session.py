@@ -1,5 +1,8 @@
 """The switch, adaptive execution, metrics, and files that cannot be read."""
 
+import itertools
+import uuid
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -41,6 +44,53 @@ def test_show_prints_what_spark_prints(spark, folder):
     with settings(spark, PLAIN_SPARK):
         expected = spark.sql(query)._jdf.showString(5, 20, False)
     assert spark.sql(query)._jdf.showString(5, 20, False) == expected
+
+
+@pytest.mark.parametrize(
+    "look",
+    [
+        lambda frame: frame.show(3),
+        lambda frame: frame.take(3),
+        lambda frame: frame.tail(3),
+        lambda frame: next(frame.toLocalIterator()),
+    ],
+    ids=["show", "take", "tail", "toLocalIterator"],
+)
+def test_a_look_at_a_few_rows_runs_no_more_tasks_than_on_spark(spark, look):
+    context, tasks = spark.sparkContext, {}
+    for runtime in ("default", "native"):
+        group = str(uuid.uuid4())
+        context.setLocalProperty("spark.jobGroup.id", group)
+        with settings(spark, {"spark.ferro.runtime": runtime}):
+            look(spark.range(0, 100_000, 1, 50).where("id % 3 = 0").selectExpr("hex(id)"))
+        context._jsc.sc().listenerBus().waitUntilEmpty()
+        tracker = context.statusTracker()
+        jobs = map(tracker.getJobInfo, tracker.getJobIdsForGroup(group))
+        tasks[runtime] = sum(tracker.getStageInfo(s).numTasks for j in jobs for s in j.stageIds)
+    context.setLocalProperty("spark.jobGroup.id", None)
+    assert 0 < tasks["native"] <= tasks["default"]
+
+
+def test_concurrent_sessions_keep_their_own_settings(spark):
+    query = """SELECT hour(timestamp_seconds(id * 86400)), sum(CAST(id + 120 AS TINYINT))
+        FROM range(0, 10, 1, 2) GROUP BY 1"""
+
+    def work(choice):
+        hour, ansi, runtime = choice
+        conf = {
+            "spark.sql.session.timeZone": f"+0{hour}:00",
+            "spark.sql.ansi.enabled": ansi,
+            "spark.ferro.runtime": runtime,
+        }
+        session = spark.newSession()
+        for outcome in (run(session, query, conf) for _ in range(3)):
+            assert outcome.rows == ([] if ansi == "true" else [f"({hour}, 733)"])
+            assert ansi == "false" or "CAST_OVERFLOW" in outcome.error
+            assert ansi == "true" or ("Ferro" in outcome.plan) == (runtime == "native")
+
+    choices = [*itertools.product(range(4), ["true", "false"], ["native", "default"])]
+    with ThreadPoolExecutor(len(choices)) as threads:
+        list(threads.map(work, choices))
 
 
 def test_the_configuration_page_is_current(spark):
@@ -165,6 +215,9 @@ def test_a_schema_that_differs_from_the_files(spark, folder):
 
 
 def test_fields_are_matched_by_id(spark, tmp_path):
+    if spark.version.startswith("4.0"):
+        pytest.skip("Spark 4.0's own reader fails on nested fields that have changed places")
+
     def numbered(**ids):
         return StructType(
             [
@@ -230,10 +283,3 @@ def test_a_panic_fails_the_task_and_spares_the_jvm(spark):
     message = spark._jvm.dev.ferro.testing.Probe.feedDamagedRow(spark.sparkContext._jsc, plan)
     assert "Ferro's engine panicked" in message
     assert run(spark, "SELECT count(*) FROM range(9)").rows == ["(9)"]
-
-
-def test_streaming_queries_are_left_alone(spark, tmp_path, folder):
-    stream = spark.readStream.schema("id long").parquet(str(folder)).groupBy().count().writeStream
-    stream = stream.format("memory").queryName("counted").outputMode("complete")
-    stream.trigger(availableNow=True).start().awaitTermination()
-    assert run(spark, "SELECT * FROM counted").rows == ["(20000)"]

@@ -69,6 +69,8 @@ def test_query(spark, prepare, path, query, ansi):
         outcomes = compare(spark, query.sql, ordered)
 
     raises = "error" in query.directives or (ansi == "true" and query.directives["ansi"] == "error")
+    if version := query.directives.get("error", "").removeprefix("before "):
+        raises = spark.version < version
     assert (outcomes[0].error is not None) == raises, outcomes[0].message
     for outcome in [] if raises else outcomes:
         assert_native(outcome, query.listed("fallback"), query.listed("jvm"))

@@ -75,6 +75,7 @@ def test_query(request, spark, tables, path, ansi):
             actual = run(spark, sql, PROFILES[profile])
             assert actual.error == expected.error, actual.message
             assert rounded(actual.rows) == rounded(expected.rows), profile
-            assert not actual.fallbacks, profile
+            # From 4.3 on, Spark takes merged subqueries from a row of its own.
+            assert set(actual.fallbacks) in (set(), {"Scan OneRowRelation", "Project"}), profile
             assert not actual.jvm_expressions, profile
             assert actual.metric("jvmRows") == actual.metric("splitsReadBySpark") == 0, profile

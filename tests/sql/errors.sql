@@ -22,7 +22,8 @@ SELECT /*+ BROADCAST(d) */ t.number + d.n FROM (SELECT id, CAST(text AS INT) AS 
 -- But it computes every key, also of a row that another key rules out.
 -- error
 SELECT /*+ BROADCAST(d) */ t.id FROM texts t JOIN dims d ON t.id = d.k AND CAST(t.text AS INT) = d.n;
--- error
+-- error: before 4.3
+-- declines
 SELECT split_part(text, 'i', IF(id = 30, -2147483648, 1)) FROM texts;
 -- error
 SELECT sum(CAST(text AS INT)) FROM texts;

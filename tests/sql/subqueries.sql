@@ -26,8 +26,10 @@ SELECT k, count(*) FROM bucketed WHERE k IN (1, 2) GROUP BY k;
 SET spark.sql.optimizer.runtime.bloomFilter.applicationSideScanSizeThreshold = 1;
 -- plan: might_contain
 SELECT f.id, d.n FROM facts f JOIN dims d ON f.k = d.k WHERE d.s = 'prefix-b';
+SET spark.ferro.keepOnJvm = might_contain;
 -- Spark probes the filter that Ferro built.
 -- plan: might_contain
--- fallback: Filter, Scan orc spark_catalog.default.facts_in_orc
-SELECT f.id, d.n FROM facts_in_orc f JOIN dims d ON f.k = d.k WHERE d.s = 'prefix-b';
+-- jvm: might_contain
+-- fallback: Scan orc spark_catalog.default.facts_in_orc
+SELECT f.id, d.n FROM facts_in_orc f, dims d WHERE f.k = d.k AND d.s = 'prefix-b';
 CREATE TABLE facts_in_orc USING orc AS SELECT id, k FROM facts;

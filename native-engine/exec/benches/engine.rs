@@ -156,7 +156,11 @@ fn shuffle(bencher: Bencher, partitions: usize) {
     let output = Output {
         input: Node::new(Batches(scan_file(100).collect()), types.into()),
         columns: (0..types.len()).collect(),
-        format: Format::Shuffle { partitioning: Partitioning::Hash(0), partitions },
+        format: Format::Shuffle {
+            partitioning: Partitioning::Hash(0),
+            partitions,
+            checksum: false,
+        },
         compress: true,
         slot: None,
     };

@@ -159,7 +159,11 @@ fn a_shuffle_keeps_each_partitions_rows_in_order() {
         let output = Output {
             input: input(&host, &types, &batches),
             columns: (0..types.len()).collect(),
-            format: Format::Shuffle { partitioning: Partitioning::Hash(0), partitions },
+            format: Format::Shuffle {
+                partitioning: Partitioning::Hash(0),
+                partitions,
+                checksum: false,
+            },
             compress: rng.random(),
             slot: None,
         };

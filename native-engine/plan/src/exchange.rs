@@ -14,7 +14,8 @@ use crate::{Decoder, Kind, enhancement, proto, required, unsupported};
 
 impl Decoder<'_> {
     /// A plan that ends in an exchange gives frames, and any other gives rows.
-    pub fn output(&self, root: &Rel, compress: bool) -> Result<Output> {
+    pub fn output(&self, root: &Rel, options: &proto::PlanOptions) -> Result<Output> {
+        let &proto::PlanOptions { compress, checksum, .. } = options;
         let Some(RelType::Exchange(exchange)) = &root.rel_type else {
             let input = self.relation(root)?;
             let columns = (0..input.types.len()).collect();
@@ -46,6 +47,7 @@ impl Decoder<'_> {
             format: partitioning.map_or(Format::Frames, |partitioning| Format::Shuffle {
                 partitioning,
                 partitions,
+                checksum,
             }),
             compress,
             slot: slot(&exchange.common)?,

@@ -52,7 +52,7 @@ impl Plan {
             return unsupported("root");
         };
         Ok(Self {
-            output: Decoder { functions: functions.collect() }.output(root, options.compress)?,
+            output: Decoder { functions: functions.collect() }.output(root, &options)?,
             settings: Settings {
                 batch_size: options.batch_size as usize,
                 memory_floor: options.memory_floor as usize,

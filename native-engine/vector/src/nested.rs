@@ -10,10 +10,7 @@ use arrow_buffer::{BooleanBuffer, Buffer};
 
 use crate::builder::DATA_BUFFER_BYTES;
 use crate::rows::{self, WIDE_DECIMAL, from_big_endian, null_bytes, twos_complement_len};
-use crate::{
-    Array, Batch, DataType, NullBuffer, Physical, Value, view, with_integer,
-    with_slot,
-};
+use crate::{Array, Batch, DataType, NullBuffer, Physical, Value, view, with_integer, with_slot};
 
 const WORD: usize = 8;
 
@@ -239,7 +236,8 @@ pub fn write_map<'a>(
 /// One field of a column of structs.
 pub fn fields(structs: &Array, types: &[DataType], number: usize) -> Array {
     let at = null_bytes(types.len()) + WORD * number;
-    let place = |row| (structs.is_valid(row) && !is_set(structs.bytes(row), number)).then_some((row, at));
+    let place =
+        |row| (structs.is_valid(row) && !is_set(structs.bytes(row), number)).then_some((row, at));
     extract(structs, types[number], &(0..structs.len()).map(place).collect::<Vec<_>>())
 }
 
@@ -250,23 +248,35 @@ fn extract(parents: &Array, data_type: DataType, places: &[Option<(usize, usize)
     let values = match data_type.physical() {
         Physical::View => {
             let view = |(row, at): (usize, usize)| {
-                let (bytes, (buffer, base)) = (parents.resolve(&views[row]), view::location(views[row]));
-                let (offset, len) = ((word(bytes, at) >> 32) as usize, word(bytes, at) as u32 as usize);
+                let (bytes, (buffer, base)) =
+                    (parents.resolve(&views[row]), view::location(views[row]));
+                let (offset, len) =
+                    ((word(bytes, at) >> 32) as usize, word(bytes, at) as u32 as usize);
                 let own = view::new(bytes, offset, len, buffer);
-                if len > view::MAX_INLINE { view::relocate(own, buffer, base + offset) } else { own }
+                if len > view::MAX_INLINE {
+                    view::relocate(own, buffer, base + offset)
+                } else {
+                    own
+                }
             };
-            parents.with_views(data_type, places.iter().map(|place| place.map_or(0, view)).collect())
+            parents
+                .with_views(data_type, places.iter().map(|place| place.map_or(0, view)).collect())
         }
         Physical::I128 => {
             let value = |(row, at)| read(parents.bytes(row), at, data_type);
-            return Array::from_values(data_type, places.iter().map(|place| place.map(value).into()));
+            return Array::from_values(
+                data_type,
+                places.iter().map(|place| place.map(value).into()),
+            );
         }
         _ => with_slot!(data_type, T => {
             let value = |(row, at): (usize, usize)| T::from_le_bytes(*parents.resolve(&views[row])[at..].first_chunk().expect("a slot"));
             Array::new(data_type, places.iter().map(|place| place.map_or(0, value)).collect())
         }),
     };
-    values.with_nulls(Some(BooleanBuffer::collect_bool(places.len(), |at| places[at].is_some()).into()))
+    values.with_nulls(Some(
+        BooleanBuffer::collect_bool(places.len(), |at| places[at].is_some()).into(),
+    ))
 }
 
 /// A column of arrays, as one of all their elements. A null array has none.
@@ -283,7 +293,10 @@ impl Elements {
         for row in 0..arrays.len() {
             if arrays.is_valid(row) {
                 let List { bytes, len, .. } = List::new(element, arrays.bytes(row));
-                let place = |n: usize| (!is_set(&bytes[WORD..], n)).then_some((row, WORD + null_bytes(len) + width * n));
+                let place = |n: usize| {
+                    (!is_set(&bytes[WORD..], n))
+                        .then_some((row, WORD + null_bytes(len) + width * n))
+                };
                 places.extend((0..len).map(place));
             }
             offsets.push(places.len() as u32);

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from ferro.bench.options import Options
 from ferro.errors import FerroError
-from ferro.plugin import PLUGIN_CLASS, appended, jar_path
+from ferro.installation import jar_path
+from ferro.plugin import PLUGIN_CLASS, appended
 
 ENGINES = ("spark", "ferro", "gluten", "comet", "duckdb")
 

@@ -25,6 +25,9 @@ pub enum Format {
     Shuffle {
         partitioning: Partitioning,
         partitions: usize,
+        /// A last chunk, for the partition after the last, holds a checksum of the rows and their
+        /// partitions that does not depend on their order.
+        checksum: bool,
     },
 }
 
@@ -51,9 +54,11 @@ impl Output {
             Format::Frames | Format::Shuffle { partitions: 1, .. } => {
                 self.frames(cx, Box::new(input))
             }
-            Format::Shuffle { partitioning, partitions } => crate::node::lazily(move || {
-                shuffle::write(self, cx, Box::new(input), partitioning, *partitions)
-            }),
+            Format::Shuffle { partitioning, partitions, checksum } => {
+                crate::node::lazily(move || {
+                    shuffle::write(self, cx, Box::new(input), partitioning, *partitions, *checksum)
+                })
+            }
         };
         from_fn(move || cx.timed(|| chunks.next().transpose()))
     }

@@ -1,10 +1,11 @@
 //! The shuffle writer. Rows are gathered across batches until each partition can expect a frame
 //! of a useful size, so the cost follows the bytes however many partitions there are.
 
+use ferro_expr::functions::hash::{Murmur3, hash_rows};
 use ferro_io::{SpillFile, frame};
 use ferro_memory::InputId;
 use ferro_vector::selection::group_rows;
-use ferro_vector::{Batch, BatchBuilder, Error, Result};
+use ferro_vector::{Array, Batch, BatchBuilder, DataType, Error, Result};
 
 use super::{CHUNK_BYTES, Chunk, Output, Partitioning, finish};
 use crate::held::{Held, Spillable};
@@ -21,6 +22,7 @@ pub fn write<'a>(
     input: Stream<'a>,
     partitioning: &'a Partitioning,
     partitions: usize,
+    checksum: bool,
 ) -> Result<Stream<'a, Chunk>> {
     let mut assign = partitioning.open(cx, partitions)?;
     let writer = Writer {
@@ -31,6 +33,7 @@ pub fn write<'a>(
         chunks: vec![Vec::new(); partitions],
         chunk_bytes: 0,
         runs: Vec::new(),
+        checksum: checksum.then_some(0),
     };
     let held = Held::new(cx, writer);
     for batch in input {
@@ -42,14 +45,18 @@ pub fn write<'a>(
         held.hold_or_spill(size)?;
     }
     held.with(Writer::encode)?;
-    Ok(flat_map((0..partitions).map(Ok), move |partition| {
+    let trailer = held.with(|writer| Ok(writer.checksum))?.map(|checksum| {
+        Ok(Chunk { partition: partitions as u32, bytes: checksum.to_be_bytes().into() })
+    });
+    let chunks = flat_map((0..partitions).map(Ok), move |partition| {
         let (spilled, in_memory) = held.with(|writer| Ok(writer.take(partition)))?;
         let spilled = spilled.into_iter().map(move |input| {
             cx.host.read(input)?.ok_or_else(|| Error::invalid("a spill file ends early"))
         });
         let chunks = spilled.chain(in_memory.into_iter().map(Ok));
         Ok(chunks.map(move |bytes| Ok(Chunk { partition: partition as u32, bytes: bytes? })))
-    }))
+    });
+    Ok(Box::new(chunks.chain(trailer)))
 }
 
 struct Writer<'a> {
@@ -61,6 +68,7 @@ struct Writer<'a> {
     chunks: Vec<Vec<Vec<u8>>>,
     chunk_bytes: usize,
     runs: Vec<Run<'a>>,
+    checksum: Option<u64>,
 }
 
 /// Chunks on disk in the order of their partitions, and how many each partition has.
@@ -94,9 +102,13 @@ impl Writer<'_> {
     /// Turns the gathered rows into frames.
     fn encode(&mut self) -> Result<()> {
         let (order, starts) = group_rows(&self.partition_of_row, self.chunks.len());
+        let rows = finish(self.cx, &mut self.rows);
+        if let Some(checksum) = &mut self.checksum {
+            *checksum = checksum.wrapping_add(checksum_of(&rows, &self.partition_of_row));
+        }
         self.partition_of_row.clear();
         // A column at a time, so that the one being shuffled stays in cache.
-        let Batch { columns, len } = finish(self.cx, &mut self.rows);
+        let Batch { columns, len } = rows;
         let columns = columns.into_iter().map(|column| column.array().take(&order).into());
         let sorted = Batch::new(columns.collect(), len);
         let mut bytes = Vec::new();
@@ -115,6 +127,12 @@ impl Writer<'_> {
         }
         Ok(())
     }
+}
+
+fn checksum_of(rows: &Batch, partitions: &[u32]) -> u64 {
+    let mut columns = rows.flatten();
+    columns.push(Array::new(DataType::Int, partitions.to_vec()).into());
+    hash_rows::<Murmur3>(&columns, 0).into_iter().map(u64::from).sum()
 }
 
 impl Spillable for Writer<'_> {

@@ -62,6 +62,20 @@ where
     })
 }
 
+/// From Spark 4.3 on, ANSI mode raises where the result does not fit.
+fn to_long(
+    call: &Call,
+    round: impl Fn(f64) -> f64 + Copy + Send + Sync + 'static,
+) -> Option<Kernel> {
+    let fits = |a: &f64| a.abs() < i64::MAX as f64;
+    (call.input(0).physical() == Physical::F64).then(|| match call.mode {
+        Mode::Legacy => Kernel::unary(call.result, move |a: f64| round(a) as i64),
+        mode => Kernel::try_unary(call.result, mode.missing(), move |a: f64| {
+            Some(round(a)).filter(fits).map(|whole| whole as i64)
+        }),
+    })
+}
+
 fn bitwise<T: ArrowNativeType + PrimInt>(call: &Call) -> Option<Kernel> {
     let result = call.result;
     let bits = |shift: i32| shift as u32 % (8 * size_of::<T>() as u32);
@@ -73,12 +87,8 @@ fn bitwise<T: ArrowNativeType + PrimInt>(call: &Call) -> Option<Kernel> {
         "shiftleft" => Kernel::binary(result, move |a: T, by| a.signed_shl(bits(by))),
         "shiftright" => Kernel::binary(result, move |a: T, by| a.signed_shr(bits(by))),
         "shiftrightunsigned" => Kernel::binary(result, move |a: T, by| a.unsigned_shr(bits(by))),
-        "ceil" if call.input(0).physical() == Physical::F64 => {
-            Kernel::unary(result, |a: f64| a.ceil() as i64)
-        }
-        "floor" if call.input(0).physical() == Physical::F64 => {
-            Kernel::unary(result, |a: f64| a.floor() as i64)
-        }
+        "ceil" => to_long(call, f64::ceil)?,
+        "floor" => to_long(call, f64::floor)?,
         _ => return None,
     })
 }

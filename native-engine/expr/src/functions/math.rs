@@ -27,8 +27,8 @@ pub fn bind(call: &Call) -> Option<Kernel> {
         "asin" => total(libm::asin),
         "atan" => total(libm::atan),
         "atan2" => Kernel::try_binary(result, Missing::Decline, |y: f64, x: f64| {
-(x >= 0.0 || (y / x).abs() < 1e17).then(|| libm::atan2(y + 0.0, x + 0.0))
-}),
+            (x >= 0.0 || (y / x).abs() < 1e17).then(|| libm::atan2(y + 0.0, x + 0.0))
+        }),
         "exp" => total(exp),
         "expm1" => total(libm::expm1),
         "pow" => Kernel::binary(result, |x: f64, y: f64| match (x.abs(), y) {
@@ -46,9 +46,15 @@ pub fn bind(call: &Call) -> Option<Kernel> {
         "sinh" => Kernel::try_unary(result, Missing::Decline, sinh),
         "cosh" => Kernel::try_unary(result, Missing::Decline, cosh),
         "tanh" => total(tanh),
-        // Spark's versions differ for the largest values.
-        "asinh" => Kernel::try_unary(result, Missing::Decline, |x: f64| (-1e6..1e8).contains(&x).then(|| ln(x + (x * x + 1.0).sqrt()))),
-        "acosh" => Kernel::try_unary(result, Missing::Decline, |x: f64| (-1e3..1e8).contains(&x).then(|| ln(x + (x * x - 1.0).sqrt()))),
+        "asinh" => total(asinh),
+        "acosh" => total(acosh),
+        // Before Spark 4.2, whose patch releases differ for the largest values.
+        "plain_asinh" => Kernel::try_unary(result, Missing::Decline, |x: f64| {
+            (-1e6..1e8).contains(&x).then(|| ln(x + (x * x + 1.0).sqrt()))
+        }),
+        "plain_acosh" => Kernel::try_unary(result, Missing::Decline, |x: f64| {
+            (-1e3..1e8).contains(&x).then(|| ln(x + (x * x - 1.0).sqrt()))
+        }),
         "atanh" => total(|x| 0.5 * (log1p(x) - log1p(-x))),
         "degrees" => total(|x| x * (180.0 / std::f64::consts::PI)),
         "radians" => total(|x| x * (std::f64::consts::PI / 180.0)),
@@ -172,6 +178,30 @@ fn log10(x: f64) -> f64 {
     k * f64::from_bits(0x3d59_fef3_11f1_2b36)
         + LOG10_E * ln(mantissa)
         + k * f64::from_bits(0x3fd3_4413_509f_6000)
+}
+
+/// Beyond this, adding one to the square changes nothing.
+const HUGE: f64 = (1 << 28) as f64;
+
+fn asinh(x: f64) -> f64 {
+    let (size, square) = (x.abs(), x * x);
+    let result = match size {
+        _ if !size.is_finite() || size < 1.0 / HUGE => size,
+        _ if size > HUGE => ln(size) + LN_2,
+        _ if size > 2.0 => ln(2.0 * size + 1.0 / ((square + 1.0).sqrt() + size)),
+        _ => log1p(size + square / (1.0 + (1.0 + square).sqrt())),
+    };
+    result.copysign(x)
+}
+
+fn acosh(x: f64) -> f64 {
+    let excess = x - 1.0;
+    match x {
+        ..1.0 => f64::NAN,
+        HUGE.. => ln(x) + LN_2,
+        _ if x > 2.0 => ln(2.0 * x - 1.0 / (x + (x * x - 1.0).sqrt())),
+        _ => log1p(excess + (2.0 * excess + excess * excess).sqrt()),
+    }
 }
 
 fn log1p(x: f64) -> f64 {

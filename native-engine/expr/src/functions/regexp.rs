@@ -26,7 +26,9 @@ fn kernel(call: &Call) -> Option<Kernel> {
     let (result, pattern) = (call.result, Pattern::new(call.text(1)?)?);
     let number = |argument| call.literal(argument).map(|number| number.values::<i32>()[0]);
     let group = |argument| {
-        usize::try_from(number(argument)?).ok().filter(|&group| group < pattern.regex.captures_len())
+        usize::try_from(number(argument)?)
+            .ok()
+            .filter(|&group| group < pattern.regex.captures_len())
     };
     Some(match call.name {
         "regexp_like" => Kernel::to_number(result, move |row| {
@@ -147,8 +149,14 @@ impl Pattern {
         let ascii_only = text.contains("(?i") || text.contains("(?-u");
         // A row that backtracks past the limit is declined. `ucp` spares a check of the text per call.
         let limited = format!("(*LIMIT_MATCH=50000){}", text.replace("(?-u:", "(?:"));
-        let capturing = pcre::RegexBuilder::new().ucp(true).jit_if_available(true).build(&limited).ok()?.into();
-        Some(Self { regex: Regex::new(text).ok()?, capturing, ascii_only, has_end: text.contains('$') })
+        let capturing =
+            pcre::RegexBuilder::new().ucp(true).jit_if_available(true).build(&limited).ok()?.into();
+        Some(Self {
+            regex: Regex::new(text).ok()?,
+            capturing,
+            ascii_only,
+            has_end: text.contains('$'),
+        })
     }
 
     fn subject<'a>(&self, row: Row<'a>) -> Option<&'a str> {
@@ -216,7 +224,9 @@ impl<'a> Matches<'a> {
     fn group(&self, number: usize) -> &'a str {
         match (&self.last, &self.groups) {
             (None, _) => "",
-            (_, Some((_, groups))) => groups.get(number).map_or("", |(start, end)| &self.text[start..end]),
+            (_, Some((_, groups))) => {
+                groups.get(number).map_or("", |(start, end)| &self.text[start..end])
+            }
             (Some(whole), None) => &self.text[whole.clone()],
         }
     }

@@ -3,10 +3,10 @@
 
 use std::iter::repeat_n;
 
-use smallvec::{SmallVec, smallvec};
 use ferro_vector::nested::write_array;
 use ferro_vector::{Array, ArrayRef, DataType, Value};
 use memchr::memmem::{self, Finder};
+use smallvec::{SmallVec, smallvec};
 
 use super::Call;
 use super::spelling::append;

@@ -37,7 +37,10 @@ _SEGMENTS = ("consumer", "student", "business", "enterprise")
 _CITIES = ("New York", "München", "Mumbai", "London", "São Paulo", "東京", "Den Haag", "Perth")
 _NAMES = ("Smith", "Müller", "Patel", "O'Brien", "da Silva", "佐藤", "de Vries", "Nguyễn")
 _TERMS = ("shoes", "usb+cable", "caf%C3%A9+table", "lego", "rain+jacket", "gift%20card")
-_SYLLABLES = tuple("the an re in con ter ing al pro ly ver mo sta ké un dis or ty men ble".split())
+_SYLLABLES = (
+    *("the", "an", "re", "in", "con", "ter", "ing", "al", "pro", "ly"),
+    *("ver", "mo", "sta", "ké", "un", "dis", "or", "ty", "men", "ble"),
+)
 _SYSTEMS = ("Android", "iOS", "Windows", "macOS", "Linux")
 _AGENTS = (
     "Mozilla/5.0 (Linux; Android 14; Pixel 8) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/",

@@ -182,7 +182,7 @@ def iban_udfs(data: Data) -> DataFrame:
 
     transfers = data.read("transfers").where(F.col("status") != "cancelled")
     checked = (
-        transfers.withColumn("iban", F.pandas_udf(compact, "string")("iban"))
+        transfers.withColumn("iban", F.pandas_udf(compact, "string")("iban"))  # type: ignore[attr-defined, call-overload]
         .withColumn("valid", F.udf(is_valid, "boolean", useArrow=False)("iban"))
         .withColumn("country", F.substring("iban", 1, 2))
     )

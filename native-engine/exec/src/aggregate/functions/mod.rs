@@ -18,7 +18,7 @@ use super::fold::{Bytes, Fold, Function};
 use bloom::Bloom;
 use collections::{Collect, Counts};
 use kept::{Bitwise, Edge, Extreme, ExtremeBy};
-use moments::{Comoments, Moments};
+use moments::{Comoments, Merging, Moments};
 use sketches::{HyperLogLog, Quantiles};
 use sums::{Count, DecimalFold, DecimalSum, DoubleSum, LongSum};
 
@@ -37,6 +37,8 @@ pub fn bind(
     let input = arguments.first()?.data_type();
     // `sum` starts from null. `total`, which is part of an average, starts from zero.
     let nullable = name == "sum";
+    let merging =
+        || Some(Merging { skips_empty: arguments.last()?.as_literal()?.values::<i8>()[0] != 0 });
     match (name, result) {
         ("count", _) => boxed(Count),
         ("sum", DataType::Long) => boxed(LongSum { checked: mode == Mode::Ansi }),
@@ -70,11 +72,11 @@ pub fn bind(
             };
             boxed(Bitwise { result, combine })
         }, _ => None),
-        ("moments2", _) => boxed(Moments::<3>),
-        ("moments3", _) => boxed(Moments::<4>),
-        ("moments4", _) => boxed(Moments::<5>),
-        ("covariance", _) => boxed(Comoments::<4>),
-        ("correlation", _) => boxed(Comoments::<6>),
+        ("moments2", _) => boxed(Moments::<3>(merging()?)),
+        ("moments3", _) => boxed(Moments::<4>(merging()?)),
+        ("moments4", _) => boxed(Moments::<5>(merging()?)),
+        ("covariance", _) => boxed(Comoments::<4>(merging()?)),
+        ("correlation", _) => boxed(Comoments::<6>(merging()?)),
         // The last argument is a null of the type that an update takes.
         ("max_by" | "min_by", _) => {
             let DataType::Struct(types) = arguments.last()?.data_type() else { return None };

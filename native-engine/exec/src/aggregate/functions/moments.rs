@@ -7,7 +7,24 @@ use crate::aggregate::fold::{Bytes, Fold};
 
 /// The count, the mean, and the sums of the higher powers of the distance from it, in Welford's
 /// and Chan's running forms. The operations come in Spark's order, so that they round alike.
-pub struct Moments<const N: usize>;
+pub struct Moments<const N: usize>(pub Merging);
+
+#[derive(Clone, Copy)]
+pub struct Merging {
+    /// From Spark 4.3 on, a state that is merged with an empty one stays exactly as it is.
+    pub skips_empty: bool,
+}
+
+impl Merging {
+    /// Whether nothing is left to compute.
+    fn settles<const N: usize>(self, state: &mut [f64; N], later: &[f64; N]) -> bool {
+        let settled = self.skips_empty && (state[0] == 0.0 || later[0] == 0.0);
+        if settled && state[0] == 0.0 {
+            *state = *later;
+        }
+        settled
+    }
+}
 
 fn widen<const N: usize, const M: usize>(state: &[f64; N]) -> [f64; M] {
     std::array::from_fn(|moment| state.get(moment).copied().unwrap_or_default())
@@ -33,6 +50,9 @@ impl<const N: usize> Fold for Moments<N> {
     }
 
     fn merge(&self, state: &mut [f64; N], later: &[f64; N]) {
+        if self.0.settles(state, later) {
+            return;
+        }
         let ([a, a_mean, a2, a3, a4], [b, b_mean, b2, b3, b4]) = (widen(state), widen(later));
         let delta = b_mean - a_mean;
         let step = if a + b == 0.0 { 0.0 } else { delta / (a + b) };
@@ -61,7 +81,7 @@ impl<const N: usize> Fold for Moments<N> {
 
 /// Over structs of two doubles: the count, both means, the sum of the products of their distances
 /// from those, and for a correlation the sums of their squares.
-pub struct Comoments<const N: usize>;
+pub struct Comoments<const N: usize>(pub Merging);
 
 impl<const N: usize> Fold for Comoments<N> {
     type Input = Bytes;
@@ -92,6 +112,9 @@ impl<const N: usize> Fold for Comoments<N> {
     }
 
     fn merge(&self, state: &mut [f64; N], later: &[f64; N]) {
+        if self.0.settles(state, later) {
+            return;
+        }
         let ([a, ax, ay, axy, axx, ayy], [b, bx, by, bxy, bxx, byy]) = (widen(state), widen(later));
         let (dx, dy) = (bx - ax, by - ay);
         let [x_step, y_step] =

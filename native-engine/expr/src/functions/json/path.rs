@@ -74,7 +74,9 @@ pub fn kernel(call: &Call) -> Option<Kernel> {
     let mut place = &mut paths;
     for argument in 1..call.arguments.len() {
         place = match call.input(argument) {
-            DataType::Int => place.step(Step::Position(call.literal(argument)?.values::<i32>()[0] as usize)),
+            DataType::Int => {
+                place.step(Step::Position(call.literal(argument)?.values::<i32>()[0] as usize))
+            }
             DataType::Boolean => {
                 (place.end, count) = (Some(count), count + 1);
                 &mut paths
@@ -86,13 +88,21 @@ pub fn kernel(call: &Call) -> Option<Kernel> {
     Some(Kernel::to_optional_bytes(call.result, 1, move |row, out| {
         let (mut json, start) = (Jiter::new(row.text(0)?.as_bytes()), out.len());
         let mut found: SmallVec<[_; 8]> = smallvec![None; count.max(1)];
-        match json.peek().map_err(Unread::from).and_then(|peek| follow(&mut json, peek, &paths, out, &mut found)) {
+        match json
+            .peek()
+            .map_err(Unread::from)
+            .and_then(|peek| follow(&mut json, peek, &paths, out, &mut found))
+        {
             Ok(()) if count == 0 => Some(found[0].is_some()),
             Ok(()) => {
                 let texts: SmallVec<[u8; 128]> = SmallVec::from_slice(&out[start..]);
                 out.truncate(start);
                 let text = |at: &Range<usize>| &texts[at.start - start..at.end - start];
-                write_array(out, DataType::String, found.iter().map(|at| Value::from(at.as_ref().map(text))));
+                write_array(
+                    out,
+                    DataType::String,
+                    found.iter().map(|at| Value::from(at.as_ref().map(text))),
+                );
                 Some(true)
             }
             Err(Unread::CutShort) => Some(false),
@@ -124,7 +134,9 @@ fn follow(
                 let bit = branch.map_or(0, |branch| 1 << (branch % 64));
                 match (branch, json.peek()?) {
                     _ if seen & bit != 0 => return Err(Unread::Declined),
-                    (Some(at), peek) if peek != Peek::Null => follow(json, peek, &paths.branches[at].1, out, found)?,
+                    (Some(at), peek) if peek != Peek::Null => {
+                        follow(json, peek, &paths.branches[at].1, out, found)?
+                    }
                     (_, peek) => json.known_skip(peek)?,
                 }
                 (next, seen) = (json.next_key()?.map(|key| paths.named(key)), seen | bit);

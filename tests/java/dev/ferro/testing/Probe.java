@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.SparkThrowable;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.rdd.RDD;
@@ -27,6 +28,14 @@ public final class Probe {
 
   public static String nodes(SparkPlan plan) throws Exception {
     return JSON.writeValueAsString(PlanNode.of(plan));
+  }
+
+  public static long executionMemory() {
+    return SparkEnv.get().memoryManager().executionMemoryUsed();
+  }
+
+  public static String[] localDirectories() {
+    return SparkEnv.get().blockManager().diskBlockManager().localDirsString();
   }
 
   /** A line for each row, or "!" with the error's class and, on a new line, its text. */

@@ -28,6 +28,12 @@ public final class Availability {
     return AVAILABLE.get();
   }
 
+  /** For `ferro doctor`. */
+  public static void main(String[] arguments) {
+    check().ifPresent(System.out::println);
+    System.exit(check().isPresent() ? 1 : 0);
+  }
+
   static void disable(String cause) {
     if (AVAILABLE.getAndSet(false)) {
       LoggerFactory.getLogger(FerroPlugin.class)
@@ -45,7 +51,12 @@ public final class Availability {
       } catch (UnsupportedOperationException unsupported) {
         obstacle = Optional.of(unsupported.getMessage());
       } catch (IOException | LinkageError | SecurityException failure) {
-        obstacle = Optional.of("its native library cannot be loaded (" + failure + ")");
+        obstacle =
+            Optional.of(
+                "its native library cannot be loaded ("
+                    + failure
+                    + "). It needs glibc 2.28, and a java.io.tmpdir that is writable and not"
+                    + " mounted noexec");
       }
     }
     return obstacle;
@@ -66,7 +77,8 @@ public final class Availability {
         || !running.startsWith(binary + ".")) {
       throw new UnsupportedOperationException(
           String.format(
-              "this jar is for Spark %s (from %s.%s on) with Scala %s, but this is Spark %s with Scala %s",
+              "this jar is for Spark %s (from %s.%s on) with Scala %s, but this is Spark %s with"
+                  + " Scala %s. Use the jar whose name has that Spark and Scala",
               line, line, oldestPatch, binary, spark, running));
     }
   }
@@ -75,7 +87,8 @@ public final class Availability {
     String platform = System.getProperty("os.name") + "-" + System.getProperty("os.arch");
     try (InputStream library = Availability.class.getResourceAsStream(platform + "/libferro.so")) {
       if (library == null) {
-        throw new UnsupportedOperationException("this jar has no native library for " + platform);
+        throw new UnsupportedOperationException(
+            "this jar has no native library for " + platform + ". Run `make dist` on such a Linux machine");
       }
       if (platform.endsWith("amd64")) {
         checkCpu();
@@ -102,7 +115,8 @@ public final class Availability {
           .ifPresent(flags -> missing.removeAll(List.of(flags.split(" "))));
     }
     if (!missing.isEmpty()) {
-      throw new UnsupportedOperationException("this CPU lacks " + String.join(", ", missing));
+      throw new UnsupportedOperationException(
+          "this CPU lacks " + String.join(", ", missing) + ". Use a machine with AVX2");
     }
   }
 }

@@ -28,15 +28,9 @@ final class Placement(conf: SQLConf) {
     val everywhere =
       if (!trial && !FerroConf.isEnabled(conf))
         Some(s"Ferro is off. Set ${FerroConf.RuntimeKey}=native.")
-      else if (plan.exists(isStreaming)) {
-        Some(
-          "It is part of a streaming query. Work that is moved into foreachBatch can run natively.")
-      } else None
+      else Streaming.obstacleToAll(plan)
     mark(plan, everywhere, Above())
   }
-
-  private def isStreaming(plan: SparkPlan) =
-    plan.children.isEmpty && plan.logicalLink.exists(_.isStreaming)
 
   /** Returns the most native operators, one above another, that a task would run for the plan. */
   private def mark(plan: SparkPlan, everywhere: Option[String], above: Above): Int =
@@ -46,6 +40,9 @@ final class Placement(conf: SQLConf) {
         if (Support.readsFileName(plan) && !restsOnNativeScan(plan)) {
           Some(
             "input_file_name() needs Spark's own scan below it. Select it straight from the scan.")
+        } else if (above.limited && PythonUdfs.unapply(plan) && plan.supportsColumnar) {
+          Some(
+            "Under a limit, Python gets the batches of Spark's own scan. It follows without the limit.")
         } else above.pinned.filterNot(_ => plan.isInstanceOf[Exchange])
       val own = everywhere.orElse(held).orElse(obstacle(plan))
       val blocks = plan.isInstanceOf[Exchange] || plan.isInstanceOf[BlockingOperatorWithCodegen]
@@ -63,6 +60,7 @@ final class Placement(conf: SQLConf) {
   private def obstacle(plan: SparkPlan): Option[String] = names(plan)
     .find(kept)
     .map(name => s"${FerroConf.KeepOnJvmKey} lists $name. Take it off the list.")
+    .orElse(Streaming.obstacle(plan))
     .orElse(Support.obstacle(plan))
 
   /** Whether only native projections and filters lead from a native scan of files to here. */

@@ -63,6 +63,8 @@ object Support {
     case window: WindowExec =>
       keys(window.partitionSpec ++ window.orderSpec).orElse(Windows.obstacle(window))
     case limit: WindowGroupLimitExec => keys(limit.partitionSpec ++ limit.orderSpec)
+    case shuffle: ShuffleExchangeExec if Captured.isFlagged(shuffle) =>
+      Some("It streams rows between running stages. A shuffle through files is native.")
     case shuffle: ShuffleExchangeExec =>
       shuffle.outputPartitioning match {
         case range: RangePartitioning => keys(range.ordering)
@@ -91,6 +93,7 @@ object Support {
     .getOrElse("The support page lists the operators that have.")
 
   private val Advice = Seq(
+    "State|^Streaming|Watermark" -> Streaming.State,
     "BatchEvalPython" -> "Built-in functions are far faster than a Python UDF, and a pandas UDF is somewhat.",
     "Python|Pandas|InArrow" -> "Use built-in functions where they can do the work.",
     "Object$|^Map(Elements|Partitions|Groups)|^CoGroup|^AppendColumns" -> "Use column expressions in place of a typed lambda.",

@@ -13,7 +13,7 @@ import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.execution.python.BatchEvalPythonExec
 import org.apache.spark.sql.execution.window.WindowExec
-import org.apache.spark.sql.ferro.{FrameShuffle, Tasks}
+import org.apache.spark.sql.ferro.{FrameShuffle, Shims, Tasks}
 
 /**
  * One of Spark's operators, run natively. It keeps Spark's own node, over the same children, so it
@@ -22,7 +22,9 @@ import org.apache.spark.sql.ferro.{FrameShuffle, Tasks}
  * @param withSubqueries
  *   those of the node's expressions that hold a subquery, where Spark's rules can find them
  */
-final case class FerroOperator(spark: SparkPlan, withSubqueries: Seq[Expression]) extends Fused {
+final case class FerroOperator(spark: SparkPlan, withSubqueries: Seq[Expression])
+    extends Fused
+    with Shims.OfStream {
   override def nodeName: String = "Ferro" + FerroOperator.name(spark)
 
   override def children: Seq[SparkPlan] = spark.children

@@ -1,10 +1,10 @@
 package dev.ferro.rewrite
 
+import dev.ferro.translate.Captured
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.catalyst.optimizer.NormalizeNaNAndZero
 import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, Project}
-import org.apache.spark.sql.ferro.Shims
 import org.apache.spark.sql.types._
 
 /** Expressions that may see more rows or fewer: they neither raise nor have state. */
@@ -42,7 +42,7 @@ object Harmless {
     case other => other.isInstanceOf[NumericType] && other != LongType
   }
 
-  private def isAnsi(e: Expression) = Shims.evalMode(e).contains(EvalMode.ANSI)
+  private def isAnsi(e: Expression) = Captured.evalMode(e).contains(EvalMode.ANSI)
 
   private def isHarmless(expression: Expression) = expression match {
     case _: Attribute | _: Literal | _: Alias | _: And | _: Or | _: Not | _: BinaryComparison =>

@@ -50,7 +50,7 @@ final class HashJoinStrategy(session: SparkSession) extends SparkStrategy with J
   private def settings = session.sessionState.conf
 
   override def apply(plan: LogicalPlan): Seq[SparkPlan] = plan match {
-    case join: Join if FerroConf.isEnabled(settings) && !join.isStreaming =>
+    case join: Join if FerroConf.isEnabled(settings) && !join.children.forall(_.isStreaming) =>
       val planned = LogicalQueryStageStrategy(join)
       (if (planned.nonEmpty) planned else session.sessionState.planner.JoinSelection(join)).map {
         case merge: SortMergeJoinExec
@@ -63,7 +63,9 @@ final class HashJoinStrategy(session: SparkSession) extends SparkStrategy with J
 
   private def replace(join: Join, merge: SortMergeJoinExec): SparkPlan = {
     def side(plan: LogicalPlan, keys: Seq[Expression]) =
-      if (FerroConf.rewritesPlans(settings)) Estimate.of(plan).map(Side(plan, keys, _)) else None
+      if (FerroConf.rewritesPlans(settings) && !join.isStreaming)
+        Estimate.of(plan).map(Side(plan, keys, _))
+      else None
     val sides =
       for (left <- side(join.left, merge.leftKeys); right <- side(join.right, merge.rightKeys))
         yield (left, right)

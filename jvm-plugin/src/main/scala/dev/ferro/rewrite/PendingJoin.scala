@@ -7,7 +7,8 @@ import org.apache.spark.sql.catalyst.optimizer.{BuildLeft, BuildSide}
 import org.apache.spark.sql.catalyst.plans.JoinType
 import org.apache.spark.sql.execution.{BinaryExecNode, SparkPlan}
 import org.apache.spark.sql.execution.adaptive._
-import org.apache.spark.sql.execution.exchange.EnsureRequirements
+import org.apache.spark.sql.execution.exchange.{EnsureRequirements, ShuffleExchangeLike}
+import org.apache.spark.sql.execution.joins.ShuffledJoin
 import org.apache.spark.sql.internal.SQLConf
 
 /**
@@ -54,10 +55,16 @@ final case class PendingJoin(
  */
 final class PendingJoinCosts extends CostEvaluator {
   override def evaluateCost(plan: SparkPlan): Cost = {
-    val spark = SimpleCostEvaluator(
-      SQLConf.get.getConf(SQLConf.ADAPTIVE_FORCE_OPTIMIZE_SKEWED_JOIN))
-    // A pending join hides a shuffle, and has no partitioning that could spare one above it.
-    val pending = plan.collect { case join: PendingJoin => if (join.isDue) 1L << 48 else 1L }.sum
-    SimpleCost(spark.evaluateCost(plan).asInstanceOf[SimpleCost].value + pending)
+    val favoursSkewJoins = SQLConf.get.getConf(SQLConf.ADAPTIVE_FORCE_OPTIMIZE_SKEWED_JOIN)
+    PlanCost(plan.collect {
+      case join: PendingJoin if join.isDue => 1L << 48
+      // A pending join hides a shuffle, and has no partitioning that could spare one above it.
+      case _: PendingJoin | _: ShuffleExchangeLike => 1L
+      case join: ShuffledJoin if favoursSkewJoins && join.isSkewJoin => -1L << 32
+    }.sum)
   }
+}
+
+private final case class PlanCost(value: Long) extends Cost {
+  override def compare(other: Cost): Int = value.compare(other.asInstanceOf[PlanCost].value)
 }

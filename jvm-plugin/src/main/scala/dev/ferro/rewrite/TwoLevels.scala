@@ -1,9 +1,9 @@
 package dev.ferro.rewrite
 
+import dev.ferro.translate.Captured
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.catalyst.plans.logical.{Aggregate, LogicalPlan}
-import org.apache.spark.sql.ferro.Shims
 import org.apache.spark.sql.types._
 
 /**
@@ -62,7 +62,7 @@ object TwoLevels {
         one(part => Min(part.toAttribute).toAggregateExpression())
       case Max(value) if !isFloat(value) =>
         one(part => Max(part.toAttribute).toAggregateExpression())
-      case sum: Sum if sum.dataType == LongType && !Shims.evalMode(sum).contains(EvalMode.TRY) =>
+      case sum: Sum if sum.dataType == LongType && !Captured.evalMode(sum).contains(EvalMode.TRY) =>
         one(part => sum.copy(part.toAttribute).toAggregateExpression())
       case sum: Sum
           if sum.dataType.isInstanceOf[DecimalType] && Harmless.sumsSafely(sum.child.dataType) =>

@@ -10,8 +10,8 @@ import org.apache.hadoop.io.compress.CompressionCodecFactory
 import org.apache.hadoop.util.ReflectionUtils
 import org.apache.spark.Partition
 import org.apache.spark.broadcast.Broadcast
-import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.{Attribute, JoinedRow}
+import org.apache.spark.sql.catalyst.{CatalystTypeConverters, InternalRow}
+import org.apache.spark.sql.catalyst.expressions.{Attribute, JoinedRow, Literal}
 import org.apache.spark.sql.execution.FileSourceScanExec
 import org.apache.spark.sql.execution.datasources._
 import org.apache.spark.sql.types.DataType
@@ -41,10 +41,17 @@ private final class FileSplits(
     private val own = fileColumns.map(FileColumns.value(_, file))
     private val ownRow = InternalRow.fromSeq(own)
 
+    private def metadataValue(name: String) =
+      extractors
+        .get(name)
+        .fold(file.otherConstantMetadataColumnValues.get(name).orNull)(_(file)) match {
+        case literal: Literal => literal.value
+        case value => CatalystTypeConverters.convertToCatalyst(value)
+      }
+
     override lazy val description: proto.Splits.Split = {
       val constants = file.partitionValues.toSeq(constantTypes.take(partitionColumns)) ++
-        metadata.map(
-          FileFormat.getFileConstantMetadataColumnValue(_, file, extractors).value) ++ own
+        metadata.map(metadataValue) ++ own
       val compressed = codecSuffixes.exists(file.urlEncodedPath.toLowerCase(Locale.ROOT).endsWith)
       val local = FileSplits.isLocal(file)
       proto.Splits.Split.newBuilder

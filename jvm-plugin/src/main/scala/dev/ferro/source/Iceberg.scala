@@ -15,6 +15,7 @@ import org.apache.spark.Partition
 import org.apache.spark.sql.connector.read.InputPartition
 import org.apache.spark.sql.execution.datasources.parquet.ParquetUtils
 import org.apache.spark.sql.execution.datasources.v2.{BatchScanExec, DataSourceRDDPartition}
+import org.apache.spark.sql.ferro.Shims
 import org.apache.spark.sql.types._
 
 /** The Parquet files of an Iceberg table. Its jar may be absent, so it is known by names. */
@@ -73,7 +74,7 @@ object Iceberg {
     val splits: Partition => IndexedSeq[Split] = {
       case partition: DataSourceRDDPartition =>
         for {
-          group <- partition.inputPartitions.toVector
+          group <- Shims.groups(partition).toVector
           task <- group.call("taskGroup").call("tasks").items
         } yield new ScanTask(group, task, defaultScheme)
       case _ => Vector.empty
@@ -120,7 +121,7 @@ object Iceberg {
         "taskGroup",
         ConstructorUtils.invokeConstructor(groups, Collections.singletonList(task)),
         true)
-      new DataSourceRDDPartition(0, Seq(group))
+      Shims.partitionOf(group)
     }
   }
 }

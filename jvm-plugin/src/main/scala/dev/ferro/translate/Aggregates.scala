@@ -5,7 +5,6 @@ import io.substrait.proto.{AggregateFunction => Measure, AggregateRel, Aggregati
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
-import org.apache.spark.sql.ferro.Shims
 import org.apache.spark.sql.types._
 
 /**
@@ -27,7 +26,7 @@ object Aggregates {
     PartialFunction.condOpt(function) {
       case Count(children) => Seq(count(children))
       case sum: Sum
-          if isNumber(sum.child) && !(sum.dataType == LongType && Shims
+          if isNumber(sum.child) && !(sum.dataType == LongType && Captured
             .evalMode(sum)
             .contains(EvalMode.TRY)) =>
         Seq(
@@ -35,7 +34,7 @@ object Aggregates {
             "sum",
             widen(sum.child, sum.dataType),
             sum.aggBufferAttributes.size,
-            Shims.evalMode(sum).get))
+            Captured.evalMode(sum).get))
       case average: Average if isNumber(average.child) =>
         Seq(
           Accumulator("total", widen(average.child, average.sumDataType)),
@@ -52,22 +51,22 @@ object Aggregates {
       case _: StddevPop | _: StddevSamp | _: VariancePop | _: VarianceSamp | _: Skewness |
           _: Kurtosis =>
         val width = function.aggBufferAttributes.size
-        Seq(Accumulator(s"moments${width - 1}", function.children.head, width))
-      case _: RegrReplacement => Seq(Accumulator("moments2", function.children.head, 3))
-      case _: Covariance => Seq(Accumulator("covariance", pair(function.children), 4))
-      case _: PearsonCorrelation => Seq(Accumulator("correlation", pair(function.children), 6))
+        Seq(moments(s"moments${width - 1}", function.children.head, width))
+      case _: RegrReplacement => Seq(moments("moments2", function.children.head, 3))
+      case _: Covariance => Seq(moments("covariance", pair(function.children), 4))
+      case _: PearsonCorrelation => Seq(moments("correlation", pair(function.children), 6))
       case _: RegrSlope | _: RegrIntercept =>
         val (y, x) = (function.children.head, function.children.last)
         Seq(
-          Accumulator("covariance", pair(Seq(x, y)), 4),
-          Accumulator("moments2", CaseWhen(Seq(IsNotNull(y) -> x)), 3))
+          moments("covariance", pair(Seq(x, y)), 4),
+          moments("moments2", CaseWhen(Seq(IsNotNull(y) -> x)), 3))
       case by: MaxMinBy if by.children.forall(e => Types.isKnown(e.dataType)) =>
         Seq(typed(if (by.isInstanceOf[MaxBy]) "max_by" else "min_by", pair(by.children), width = 2))
-      case list: CollectList if Types.isKnown(list.dataType) =>
+      case list: CollectList if Types.isKnown(list.dataType) && skipsNulls(list) =>
         Seq(typed("collect_list", list.child))
       case set: CollectSet
-          if Types.isKnown(set.dataType) && !Types.hasFloats(set.dataType) && !Types.holds(
-            set.dataType)(_ == BinaryType) =>
+          if Types.isKnown(set.dataType) && skipsNulls(set) && !Types.hasFloats(
+            set.dataType) && !Types.holds(set.dataType)(_ == BinaryType) =>
         Seq(typed("collect_set", set.child))
       case Percentile(value, _, Literal(1L, _), _, _, _) => Seq(typed("counts", value))
       case percentile: PercentileDisc => Seq(typed("counts", percentile.child))
@@ -114,6 +113,15 @@ object Aggregates {
             widen(bloom.child, LongType),
             constants = Seq(Literal(header))))
     }
+
+  private def skipsNulls(collect: Expression) = !Captured.flag(collect).contains(false)
+
+  /** Whether this Spark's merge of moments has a case for an empty side. */
+  private val SkipsEmpty =
+    new StddevPop(Literal(0.0)).mergeExpressions.exists(_.exists(_.isInstanceOf[Or]))
+
+  private def moments(name: String, value: Expression, width: Int) =
+    Accumulator(name, value, width, constants = Seq(Literal(SkipsEmpty)))
 
   private val MaxWords = 2000
 

@@ -102,7 +102,11 @@ object Exchanges {
     }
     val slot = stage.slot(metrics, MetricSlot.ShuffleWrite)
     val chunks = write(keyed, input.output.size, exchange, Some(slot), orderSensitive)
-    new FrameShuffle(chunks, exchange.getPartitionCount, metrics -- MetricSlot.Native)
+    new FrameShuffle(
+      chunks,
+      exchange.getPartitionCount,
+      stage.checksumsRows,
+      metrics -- MetricSlot.Native)
   }
 
   private def write(

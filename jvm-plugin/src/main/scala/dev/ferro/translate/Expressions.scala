@@ -164,6 +164,7 @@ object Expressions {
   private def jvmParts(kept: Set[String])(expression: Expression): Seq[Expression] =
     expression match {
       case _: WindowFrame | _: SpecialFrameBoundary => Nil
+      case _: BloomFilterMightContain if isListed(expression, kept) => Seq(expression)
       case udf: PythonUDF => udf +: udf.children.flatMap(jvmParts(kept))
       case generator: Generator => Generators.array(generator).toSeq.flatMap(jvmParts(kept))
       case _: Unevaluable | _: aggregate.AggregateFunction | _: ExecSubqueryExpression |

@@ -13,7 +13,7 @@ import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.execution.joins.BaseJoinExec
 import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
-import org.apache.spark.sql.ferro.Tasks
+import org.apache.spark.sql.ferro.{Shims, Tasks}
 import org.apache.spark.sql.types.DoubleType
 
 /** Translates each of Spark's operators that has a native form. */
@@ -50,7 +50,10 @@ object Operators {
         val within = And(
           GreaterThanOrEqual(draw, Literal(sample.lowerBound)),
           LessThan(draw, Literal(sample.upperBound)))
-        Draws.uniform(whole(sample.child), draw, sample.seed).filter(within).leading(sample.output)
+        Draws
+          .uniform(whole(sample.child), draw, Shims.seed(sample))
+          .filter(within)
+          .leading(sample.output)
       case generate: GenerateExec =>
         Generators(
           generate,

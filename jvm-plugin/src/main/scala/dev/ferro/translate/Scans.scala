@@ -7,6 +7,7 @@ import dev.ferro.source.{Delta, FileSplits, Iceberg}
 import io.substrait.proto.Rel
 import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.plans.physical.SinglePartition
 import org.apache.spark.sql.catalyst.util.{CaseInsensitiveMap, ResolveDefaultColumns}
 import org.apache.spark.sql.execution.{FileSourceScanExec, SparkPlan}
 import org.apache.spark.sql.execution.datasources.parquet.{
@@ -21,6 +22,7 @@ import org.apache.spark.sql.types._
 /** Parquet scans. What only a file's footer can show, the engine hands to Spark split by split. */
 object Scans {
   private val RowIndex = ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME
+  private val Archives = "spark.sql.files.archive.reader.enabled"
 
   /** Whether the operator scans files, of any format. */
   def unapply(plan: SparkPlan): Boolean = plan match {
@@ -65,6 +67,10 @@ object Scans {
       Some("ignoreCorruptFiles is set. Unset it if the files are sound.")
     } else if (scan.dataFilters.exists(_.exists(isNegativeZero))) {
       Some("It filters by -0.0, for which Spark's reader may skip rows of 0.0. Compare with 0.0.")
+    } else if (scan.outputPartitioning == SinglePartition) {
+      Some("It is merged into one task. Unset spark.sql.optimizer.singleTaskExecution.enabled.")
+    } else if (scan.conf.getConfString(Archives, "false").toBoolean) {
+      Some(s"Its files may be archives. Unset $Archives.")
     } else if (hadoopOption("parquet.crypto.factory.class")) {
       Some(
         "Parquet encryption is configured. Unset parquet.crypto.factory.class for tables that are not encrypted.")

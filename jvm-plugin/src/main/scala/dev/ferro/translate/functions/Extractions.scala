@@ -46,7 +46,10 @@ object Extractions {
   private def source(e: Expression): Option[Seq[Expression]] = PartialFunction
     .condOpt(e) {
       case RegExpExtract(text, pattern @ Literal(regex, _), IntegerLiteral(group))
-          if Functions.call(e).nonEmpty && group >= 0 && group <= Pattern.compile(regex.toString).matcher("").groupCount =>
+          if Functions.call(e).nonEmpty && group >= 0 && group <= Pattern
+            .compile(regex.toString)
+            .matcher("")
+            .groupCount =>
         Seq(text, pattern)
       case GetJsonObject(text, _) if Functions.call(e).nonEmpty => Seq(text)
     }
@@ -60,12 +63,16 @@ object Extractions {
 
   /** Makes the extractions from one text into elements of a common expression. */
   def share(list: Seq[Expression]): Seq[Expression] = {
-    val groups = list.flatMap(_.collect { case e if source(e).nonEmpty => e }).distinct.groupBy(source).values
+    val groups =
+      list.flatMap(_.collect { case e if source(e).nonEmpty => e }).distinct.groupBy(source).values
     val shared = for {
       group <- groups
       parts <- apart(group).toVector.grouped(MostParts) if parts.size > 1
       (part, number) <- parts.zipWithIndex
-    } yield part -> GetArrayItem(Extractions(part.children.head, Parts(parts)), Literal(number), failOnError = false)
+    } yield part -> GetArrayItem(
+      Extractions(part.children.head, Parts(parts)),
+      Literal(number),
+      failOnError = false)
     if (shared.isEmpty) list else list.map(_.transformDown(shared.toMap))
   }
 }

@@ -1,9 +1,8 @@
 package dev.ferro.translate.functions
 
-import dev.ferro.translate.Types
+import dev.ferro.translate.{Captured, Types}
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.objects.StaticInvoke
-import org.apache.spark.sql.ferro.Shims
 import org.apache.spark.sql.types._
 
 /**
@@ -27,7 +26,7 @@ trait Family {
   protected def call(name: String, e: Expression): Call = Call(name, e.children)
 
   protected def modal(name: String, e: Expression): Call =
-    Call(name, e.children, Shims.evalMode(e).get)
+    Call(name, e.children, Captured.evalMode(e).get)
 
   protected def ansi(fails: Boolean): EvalMode.Value = EvalMode.fromBoolean(fails)
 

@@ -6,9 +6,9 @@ import scala.util.Try
 import scala.util.control.NoStackTrace
 
 /**
- * Rewrites a Java regular expression for both of the engine's libraries, if all its parts mean the same there. Among
- * those that do not: lookaround, back references, possessive repeats, and repeats of a group that
- * can be empty or that holds another.
+ * Rewrites a Java regular expression for both of the engine's libraries, if all its parts mean the
+ * same there. Among those that do not: lookaround, back references, possessive repeats, and repeats
+ * of a group that can be empty or that holds another.
  */
 object JavaRegex {
 

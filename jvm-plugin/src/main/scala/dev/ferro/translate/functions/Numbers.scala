@@ -1,16 +1,18 @@
 package dev.ferro.translate.functions
 
-import dev.ferro.translate.Types
+import dev.ferro.translate.{Captured, Types}
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.types._
 
 object Numbers extends Family {
+
+  /** Newer Sparks keep the digits of a small argument. */
+  private val hyperbolic = if (Asinh(Literal(1e-10)).eval() == 1e-10) "" else "plain_"
+
   private val simple = named(
     Seq(
       "Acos",
-      "Acosh",
       "Asin",
-      "Asinh",
       "Atan",
       "Atan2",
       "Atanh",
@@ -33,6 +35,8 @@ object Numbers extends Family {
       "ShiftRightUnsigned"
     )
       .map(name => name -> name.toLowerCase(java.util.Locale.ROOT)) ++ Seq(
+      "Asinh" -> (hyperbolic + "asinh"),
+      "Acosh" -> (hyperbolic + "acosh"),
       "Log" -> "ln",
       "Logarithm" -> "log",
       "ToDegrees" -> "degrees",
@@ -76,8 +80,10 @@ object Numbers extends Family {
 
   private val rounding: Table = {
     case e @ (_: Ceil | _: Floor) if e.children.head.dataType == LongType => as(e.children.head)
-    case e @ Ceil(child) => if (isExact(child)) round(child, 0, "ceiling") else call("ceil", e)
-    case e @ Floor(child) => if (isExact(child)) round(child, 0, "floor") else call("floor", e)
+    case e: Ceil if isExact(e.child) => round(e.child, 0, "ceiling")
+    case e: Floor if isExact(e.child) => round(e.child, 0, "floor")
+    case e: Ceil => Call("ceil", e.children, ansi(Captured.isFlagged(e)))
+    case e: Floor => Call("floor", e.children, ansi(Captured.isFlagged(e)))
     case Round(child, IntegerLiteral(places), _) if places >= 0 && isIntegral(child) => as(child)
     case e @ Round(child, IntegerLiteral(places), _)
         if places >= 0 && places <= 18 && child.dataType != FloatType =>

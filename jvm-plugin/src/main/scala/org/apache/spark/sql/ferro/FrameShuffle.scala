@@ -12,6 +12,7 @@ import org.apache.spark.serializer._
 import org.apache.spark.shuffle.sort.SortShuffleManager
 import org.apache.spark.sql.execution.{CoalescedPartitionSpec, ShufflePartitionSpec}
 import org.apache.spark.sql.execution.metric._
+import org.apache.spark.sql.internal.SQLConf
 
 /**
  * A shuffle of the engine's chunks, which arrive in the order of their partitions. Under Spark's
@@ -20,14 +21,16 @@ import org.apache.spark.sql.execution.metric._
 final class FrameShuffle(
     chunks: RDD[(Int, Array[Byte])],
     val partitions: Int,
+    checksum: Boolean,
     metrics: Map[String, SQLMetric]) {
   private val direct = FrameShuffle.isDirect
 
-  val dependency: ShuffleDependency[Int, Array[Byte], Array[Byte]] = new ShuffleDependency(
+  val dependency: ShuffleDependency[Int, Array[Byte], Array[Byte]] = Shims.dependency(
     chunks,
     new PartitionIdPassthrough(partitions),
     new ChunkSerializer,
-    shuffleWriterProcessor = new FrameWriteProcessor(direct, metrics))
+    new FrameWriteProcessor(direct, metrics),
+    checksum)
   if (direct) dependency.setShuffleMergeAllowed(false)
 
   def read(specs: Array[ShufflePartitionSpec]): RDD[Array[Byte]] =
@@ -47,6 +50,8 @@ object FrameShuffle {
     env.shuffleManager.getClass == classOf[SortShuffleManager] &&
     storage.defaultValue.contains(env.conf.get(storage))
   }
+
+  def checksumsRows(conf: SQLConf): Boolean = Shims.checksumsRows(conf) && isDirect
 
   def compresses: Boolean = SparkEnv.get.conf.get(config.SHUFFLE_COMPRESS)
 }

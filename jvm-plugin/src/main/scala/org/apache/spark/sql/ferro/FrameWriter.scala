@@ -1,6 +1,7 @@
 package org.apache.spark.sql.ferro
 
 import java.io.{BufferedOutputStream, File, FileOutputStream}
+import java.nio.ByteBuffer
 import java.util.zip.{CheckedOutputStream, Checksum}
 
 import org.apache.commons.io.output.{CloseShieldOutputStream, CountingOutputStream}
@@ -8,16 +9,14 @@ import org.apache.spark.{ShuffleDependency, SparkEnv, TaskContext}
 import org.apache.spark.internal.config
 import org.apache.spark.network.shuffle.checksum.ShuffleChecksumHelper
 import org.apache.spark.scheduler.MapStatus
-import org.apache.spark.shuffle.{
-  IndexShuffleBlockResolver,
-  ShuffleWriteMetricsReporter,
-  ShuffleWriteProcessor
-}
+import org.apache.spark.shuffle.{ShuffleWriteMetricsReporter, ShuffleWriteProcessor}
+import org.apache.spark.shuffle.sort.SortShuffleManager
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLShuffleWriteMetricsReporter}
 import org.apache.spark.util.Utils
 
 /**
- * Writes a map task's chunks as one of Spark's own shuffle files. Each Spark line has a subclass.
+ * Writes a map task's chunks as one of Spark's own shuffle files. A chunk past the last partition
+ * holds the checksum of the rows. Each Spark line has a subclass.
  */
 private abstract class FrameWriter(metrics: Map[String, SQLMetric]) extends ShuffleWriteProcessor {
   override protected def createMetricsReporter(task: TaskContext): ShuffleWriteMetricsReporter =
@@ -38,7 +37,7 @@ private abstract class FrameWriter(metrics: Map[String, SQLMetric]) extends Shuf
     env.shuffleManager
       .getWriter[Any, Any](shuffle.shuffleHandle, mapId, task, reporter)
       .stop(success = false)
-    val resolver = env.shuffleManager.shuffleBlockResolver.asInstanceOf[IndexShuffleBlockResolver]
+    val resolver = env.shuffleManager.asInstanceOf[SortShuffleManager].shuffleBlockResolver
     val partitions = shuffle.partitioner.numPartitions
     val checksums =
       if (env.conf.get(config.SHUFFLE_CHECKSUM_ENABLED)) {
@@ -63,7 +62,8 @@ private abstract class FrameWriter(metrics: Map[String, SQLMetric]) extends Shuf
     } finally file.delete()
     reporter.incBytesWritten(lengths.sum)
     reporter.incWriteTime(System.nanoTime() - started)
-    MapStatus(env.blockManager.shuffleServerId, lengths, mapId)
+    val rowChecksum = if (chunks.hasNext) ByteBuffer.wrap(chunks.next()._2).getLong else 0L
+    Shims.mapStatus(env.blockManager.shuffleServerId, lengths, mapId, rowChecksum)
   }
 
   private def writePartitions(
@@ -72,7 +72,7 @@ private abstract class FrameWriter(metrics: Map[String, SQLMetric]) extends Shuf
       checksums: Array[Checksum],
       lengths: Array[Long]): Unit =
     Utils.tryWithResource(new BufferedOutputStream(new FileOutputStream(file), 64 << 10)) { whole =>
-      while (chunks.hasNext) {
+      while (chunks.hasNext && chunks.head._1 < lengths.length) {
         val partition = chunks.head._1
         val counted = new CountingOutputStream(CloseShieldOutputStream.wrap(whole))
         val summed =

@@ -6,14 +6,21 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.json.StructsToJsonEvaluator
 import org.apache.spark.sql.catalyst.expressions.objects.Invoke
 import org.apache.spark.sql.catalyst.expressions.url.ParseUrlEvaluator
+import org.apache.spark.sql.connector.read.streaming.SparkDataStream
+import org.apache.spark.sql.execution.{SparkPlan, StreamSourceAwareSparkPlan}
 import org.apache.spark.sql.execution.metric.SQLMetric
 
-/** What differs in Spark 4.1. */
-object Shims {
+/** What differs in Spark 4. */
+object Shims extends Changed41 with Changed42 {
   type HttpRequest = jakarta.servlet.http.HttpServletRequest
 
-  def addInterval(timestamp: Expression, interval: Expression, zone: String): Expression =
-    TimestampAddInterval(timestamp, interval, Some(zone))
+  /** Lets a stream's progress find the rows that a scan has read. */
+  trait OfStream extends StreamSourceAwareSparkPlan {
+    def spark: SparkPlan
+
+    override def getStream: Option[SparkDataStream] =
+      Some(spark).collect { case scan: StreamSourceAwareSparkPlan => scan.getStream }.flatten
+  }
 
   /** The expression that Spark replaced by a call of an object's method, or else this one. */
   def original(expression: Expression): Expression = expression match {
@@ -26,13 +33,6 @@ object Shims {
       }
     case _ => expression
   }
-
-  /** The mode that an expression captured when it was made. */
-  def evalMode(expression: Expression): Option[EvalMode.Value] =
-    expression.productIterator.collectFirst {
-      case context: NumericEvalContext => context.evalMode
-      case mode: EvalMode.Value @unchecked => mode
-    }
 }
 
 private final class FrameWriteProcessor(direct: Boolean, metrics: Map[String, SQLMetric])

@@ -3,22 +3,18 @@ package org.apache.spark.sql.ferro
 import org.apache.spark.{Partition, ShuffleDependency, TaskContext}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.scheduler.MapStatus
-import org.apache.spark.sql.catalyst.expressions.{EvalMode, Expression, TimeAdd}
+import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.sql.execution.metric.SQLMetric
 
-/** What differs in Spark 3.5. */
-object Shims {
+/** What differs in Spark 3. */
+object Shims extends Changed41 with Changed42 {
   type HttpRequest = javax.servlet.http.HttpServletRequest
 
-  def addInterval(timestamp: Expression, interval: Expression, zone: String): Expression =
-    TimeAdd(timestamp, interval, Some(zone))
+  /** A stream's progress finds its scans by their places in the plan. */
+  trait OfStream
 
   /** The expression that Spark replaced by a call of an object's method, or else this one. */
   def original(expression: Expression): Expression = expression
-
-  /** The mode that an expression captured when it was made. */
-  def evalMode(expression: Expression): Option[EvalMode.Value] =
-    expression.productIterator.collectFirst { case mode: EvalMode.Value @unchecked => mode }
 }
 
 private final class FrameWriteProcessor(direct: Boolean, metrics: Map[String, SQLMetric])
