@@ -42,7 +42,8 @@ build/tools/installed:
 build/native/dev/ferro/Linux-%/libferro.so: TARGET = $(*:amd64=x86_64)-unknown-linux-gnu
 build/native/dev/ferro/Linux-%/libferro.so: $(RUST_SOURCES) | build/tools/installed
 	PATH="$(CURDIR)/build/tools/bin:$$PATH" \
-		cargo zigbuild --profile $(PROFILE) --package ferro-jni --target $(TARGET).2.28
+		cargo zigbuild --profile $(PROFILE) --package ferro-jni --target $(TARGET).2.28 \
+		--target-dir target
 	install -D target/$(TARGET)/$(PROFILE)/libferro.so $@
 
 $(NOTICES): Cargo.lock LICENSE NOTICE python/notices.py

@@ -15,7 +15,7 @@ from pyspark.sql import SparkSession
 
 import ferro
 
-ROWS = 2_000_000
+ROWS = 1_000_000
 WARM_UP_ROWS = 40_000
 
 # For each input, a word of text, how often it is repeated, and the rows.
@@ -101,7 +101,9 @@ def main(folder: str, wanted: list[str]) -> None:
         "spark.sql.legacy.allowHashOnMapType": "true",
         "spark.sql.shuffle.partitions": "2",
         "spark.sql.adaptive.enabled": "false",
+        "spark.sql.files.maxPartitionBytes": "2g",
         "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
     }
     builder = SparkSession.builder.master("local[2]").config(map={**settings})
     spark = ferro.enable(builder).getOrCreate()

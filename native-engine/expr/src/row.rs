@@ -43,26 +43,34 @@ impl<'a> Row<'a> {
         simdutf8::basic::from_utf8(self.bytes(argument)).ok()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn value(self, argument: usize) -> Value<'a> {
         self.arguments[argument].value(self.row)
     }
 
+    #[inline]
     pub fn values(self) -> impl ExactSizeIterator<Item = Value<'a>> + Clone {
         self.arguments.iter().map(move |argument| argument.value(self.row))
     }
 
+    #[inline]
     pub fn data_type(self, argument: usize) -> DataType {
         self.arguments[argument].data_type()
     }
 
     #[inline]
-    pub fn list(self, argument: usize) -> List<'a> {
+    pub fn element_type(self, argument: usize) -> DataType {
         let DataType::Array(&element) = self.data_type(argument) else { unreachable!("an array") };
-        List::new(element, self.bytes(argument))
+        element
+    }
+
+    #[inline]
+    pub fn list(self, argument: usize) -> List<'a> {
+        List::new(self.element_type(argument), self.bytes(argument))
     }
 
     /// A map's keys and values.
+    #[inline]
     pub fn map(self, argument: usize) -> (List<'a>, List<'a>) {
         let DataType::Map(&key, &value) = self.data_type(argument) else { unreachable!("a map") };
         let (keys, values) = map_parts(self.bytes(argument));

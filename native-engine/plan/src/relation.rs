@@ -117,8 +117,9 @@ impl Decoder<'_> {
                 Ok(Node::new(crate::window::group_limit(input, limit)?, types))
             }
             Kind::Explode(explode) => {
-                let arrays = types.pop().map_or(Vec::new(), DataType::children);
-                types.extend([DataType::Int, *required(&arrays.first().copied())?]);
+                let parts = required(&types.pop())?.children();
+                types.push(DataType::Int);
+                types.extend(parts);
                 Ok(Node::new(Explode { input, outer: explode.outer }, types))
             }
             Kind::Write(write) => Ok(Write {

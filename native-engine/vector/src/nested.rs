@@ -10,7 +10,7 @@ use arrow_buffer::{BooleanBuffer, Buffer};
 
 use crate::builder::DATA_BUFFER_BYTES;
 use crate::rows::{self, WIDE_DECIMAL, from_big_endian, null_bytes, twos_complement_len};
-use crate::{Array, Batch, DataType, NullBuffer, Physical, Value, view, with_integer, with_slot};
+use crate::{Array, Batch, DataType, NullBuffer, Physical, Value, view, with_slot};
 
 const WORD: usize = 8;
 
@@ -24,66 +24,81 @@ fn is_set(bits: &[u8], number: usize) -> bool {
     bits[number / 8] >> (number % 8) & 1 == 1
 }
 
-#[inline]
-fn slot_width(element: DataType) -> usize {
-    if matches!(element, DataType::Decimal { .. }) { WORD } else { element.width().min(WORD) }
-}
-
-#[inline]
-fn read(bytes: &[u8], at: usize, data_type: DataType) -> Value<'_> {
-    let located = || {
-        let location = word(bytes, at);
-        &bytes[(location >> 32) as usize..][..location as u32 as usize]
-    };
-    match data_type.physical() {
-        Physical::View => Value::Bytes(located()),
-        Physical::I128 => Value::Wide(from_big_endian(located())),
-        Physical::F64 => Value::Float(f64::from_bits(word(bytes, at))),
-        Physical::F32 => {
-            Value::Float(f32::from_le_bytes(*bytes[at..].first_chunk().expect("a slot")).into())
-        }
-        _ => with_integer!(data_type, T =>
-            Value::Integer(T::from_le_bytes(*bytes[at..].first_chunk().expect("a slot")) as i64),
-            _ => unreachable!()),
+#[inline(always)]
+fn slot_width(physical: Physical) -> usize {
+    match physical {
+        Physical::I8 => 1,
+        Physical::I16 => 2,
+        Physical::I32 | Physical::F32 => 4,
+        _ => WORD,
     }
 }
 
-#[inline]
+/// The value in the slot with this number, of those that begin at `slots`.
+#[inline(always)]
+fn read(bytes: &[u8], slots: usize, number: usize, physical: Physical) -> Value<'_> {
+    fn slot<const WIDTH: usize>(slots: &[u8], number: usize) -> [u8; WIDTH] {
+        slots.as_chunks().0[number]
+    }
+    let slots = &bytes[slots..];
+    let located = || {
+        let location = u64::from_le_bytes(slot(slots, number));
+        &bytes[(location >> 32) as usize..][..location as u32 as usize]
+    };
+    match physical {
+        Physical::View => Value::Bytes(located()),
+        Physical::I128 => Value::Wide(from_big_endian(located())),
+        Physical::F64 => Value::Float(f64::from_le_bytes(slot(slots, number))),
+        Physical::F32 => Value::Float(f32::from_le_bytes(slot(slots, number)).into()),
+        Physical::I64 => Value::Integer(i64::from_le_bytes(slot(slots, number))),
+        Physical::I32 => Value::Integer(i32::from_le_bytes(slot(slots, number)).into()),
+        Physical::I16 => Value::Integer(i16::from_le_bytes(slot(slots, number)).into()),
+        Physical::I8 => Value::Integer(i8::from_le_bytes(slot(slots, number)).into()),
+    }
+}
+
+#[inline(always)]
 pub fn field<'a>(types: &[DataType], row: &'a [u8], number: usize) -> Value<'a> {
     if is_set(row, number) {
         return Value::Null;
     }
-    read(row, null_bytes(types.len()) + WORD * number, types[number])
+    read(row, null_bytes(types.len()) + WORD * number, 0, types[number].physical())
 }
 
 /// An array's elements.
 #[derive(Clone, Copy)]
 pub struct List<'a> {
     bytes: &'a [u8],
-    pub element: DataType,
+    physical: Physical,
     pub len: usize,
 }
 
 impl<'a> List<'a> {
     #[inline]
     pub fn new(element: DataType, bytes: &'a [u8]) -> Self {
-        Self { bytes, element, len: word(bytes, 0) as usize }
+        Self { bytes, physical: element.physical(), len: word(bytes, 0) as usize }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(self, number: usize) -> Value<'a> {
         if is_set(&self.bytes[WORD..], number) {
             return Value::Null;
         }
-        read(
-            self.bytes,
-            WORD + null_bytes(self.len) + slot_width(self.element) * number,
-            self.element,
-        )
+        read(self.bytes, WORD + null_bytes(self.len), number, self.physical)
     }
 
+    #[inline]
     pub fn iter(self) -> impl ExactSizeIterator<Item = Value<'a>> + DoubleEndedIterator + Clone {
         (0..self.len).map(move |number| self.get(number))
+    }
+
+    /// The slots, if they hold the elements themselves and none is null.
+    #[inline]
+    pub fn dense(self) -> Option<&'a [u8]> {
+        let (nulls, slots) = self.bytes[WORD..].split_at(null_bytes(self.len));
+        let fixed = !matches!(self.physical, Physical::View | Physical::I128);
+        (fixed && nulls.as_chunks().0.iter().all(|bits| bits == &[0; WORD]))
+            .then(|| &slots[..slot_width(self.physical) * self.len])
     }
 }
 
@@ -116,12 +131,12 @@ pub fn children(
 
 /// Fills the slot at `at` of the container that begins at `start`. A value of variable length is
 /// appended, in at least `room` bytes.
-#[inline]
+#[inline(always)]
 fn write(
     out: &mut Vec<u8>,
     start: usize,
     at: usize,
-    data_type: DataType,
+    physical: Physical,
     value: Value,
     room: usize,
 ) {
@@ -135,7 +150,7 @@ fn write(
         Value::Null if room == 0 => return,
         Value::Null => append(&[]),
         Value::Integer(value) => value as u64,
-        Value::Float(value) if data_type == DataType::Float => (value as f32).to_bits().into(),
+        Value::Float(value) if physical == Physical::F32 => (value as f32).to_bits().into(),
         Value::Float(value) => value.to_bits(),
         Value::Wide(value) => {
             append(&value.to_be_bytes()[WIDE_DECIMAL - twos_complement_len(value)..])
@@ -143,7 +158,7 @@ fn write(
         Value::Bytes(bytes) => append(bytes),
     };
     let bits = bits.to_le_bytes();
-    match slot_width(data_type) {
+    match slot_width(physical) {
         WORD => out[at..at + WORD].copy_from_slice(&bits),
         4 => out[at..at + 4].copy_from_slice(&bits[..4]),
         width => out[at..at + width].copy_from_slice(&bits[..width]),
@@ -160,8 +175,9 @@ pub fn write_struct<'a>(
     out.resize(slots + WORD * types.len(), 0);
     for (number, (&data_type, value)) in types.iter().zip(values).enumerate() {
         out[start + number / 8] |= (value.is_null() as u8) << (number % 8);
-        let room = if data_type.physical() == Physical::I128 { WIDE_DECIMAL } else { 0 };
-        write(out, start, slots + WORD * number, data_type, value, room);
+        let physical = data_type.physical();
+        let room = if physical == Physical::I128 { WIDE_DECIMAL } else { 0 };
+        write(out, start, slots + WORD * number, physical, value, room);
     }
 }
 
@@ -171,37 +187,63 @@ pub fn write_array<'a>(
     element: DataType,
     values: impl ExactSizeIterator<Item = Value<'a>>,
 ) {
-    let (start, len, width) = (out.len(), values.len(), slot_width(element));
-    let slots = start + WORD + null_bytes(len);
-    out.extend((len as u64).to_le_bytes());
-    out.resize(slots + (width * len).next_multiple_of(WORD), 0);
+    let (start, physical) = (out.len(), element.physical());
+    let slots = begin_array(out, values.len(), physical);
     for (number, value) in values.enumerate() {
-        out[start + WORD + number / 8] |= (value.is_null() as u8) << (number % 8);
-        write(out, start, slots + width * number, element, value, 0);
+        if value.is_null() {
+            out[start + WORD + number / 8] |= 1 << (number % 8);
+        }
+        write(out, start, slots + slot_width(physical) * number, physical, value, 0);
+    }
+}
+
+/// Appends an array's length, and zeros for its nulls and slots. Returns where the slots begin.
+#[inline(always)]
+fn begin_array(out: &mut Vec<u8>, len: usize, physical: Physical) -> usize {
+    let (start, slots) = (out.len(), out.len() + WORD + null_bytes(len));
+    let end = slots + (slot_width(physical) * len).next_multiple_of(WORD);
+    if end - start <= 8 * WORD {
+        // A copy of a fixed size needs no call.
+        out.extend_from_slice(&[0; 8 * WORD]);
+    }
+    out.resize(end, 0);
+    out[start..start + WORD].copy_from_slice(&(len as u64).to_le_bytes());
+    slots
+}
+
+/// As `write_array`, for the elements of several lists.
+#[inline]
+pub fn write_joined(out: &mut Vec<u8>, element: DataType, lists: &[List]) {
+    if !lists.iter().all(|list| list.dense().is_some()) {
+        let values: Vec<_> = lists.iter().flat_map(|list| list.iter()).collect();
+        return write_array(out, element, values.into_iter());
+    }
+    let mut at = begin_array(out, lists.iter().map(|list| list.len).sum(), element.physical());
+    for slots in lists.iter().filter_map(|list| list.dense()) {
+        out[at..at + slots.len()].copy_from_slice(slots);
+        at += slots.len();
     }
 }
 
 /// As `write_array`, for a run of a column's values.
 #[inline]
 pub fn write_elements(out: &mut Vec<u8>, elements: &Array, rows: Range<usize>) {
-    let (data_type, width) = (elements.data_type(), elements.data_type().width());
-    if data_type.physical() == Physical::I128 {
+    let data_type = elements.data_type();
+    let physical = data_type.physical();
+    if physical == Physical::I128 || rows.clone().any(|row| !elements.is_valid(row)) {
         return write_array(out, data_type, rows.map(|row| elements.value(row)));
     }
-    let (start, len) = (out.len(), rows.len());
-    let slots = start + WORD + null_bytes(len);
-    out.resize(slots + (width.min(WORD) * len).next_multiple_of(WORD), 0);
-    out[start..start + WORD].copy_from_slice(&(len as u64).to_le_bytes());
-    for (number, row) in rows.enumerate() {
-        if !elements.is_valid(row) {
-            out[start + WORD + number / 8] |= 1 << (number % 8);
-        } else if data_type.is_view() {
-            let value = Value::Bytes(elements.bytes(row));
-            write(out, start, slots + WORD * number, DataType::Binary, value, 0);
-        } else {
-            with_slot!(data_type, T => out[slots + width * number..][..size_of::<T>()]
-                .copy_from_slice(&elements.values::<T>()[row].to_le_bytes()));
+    let (start, slots) = (out.len(), begin_array(out, rows.len(), physical));
+    if physical == Physical::View {
+        for (number, view) in elements.values::<u128>()[rows].iter().enumerate() {
+            let value = Value::Bytes(elements.resolve(view));
+            write(out, start, slots + WORD * number, Physical::View, value, 0);
         }
+    } else {
+        with_slot!(data_type, T => {
+            let slots = out[slots..].as_chunks_mut().0.iter_mut();
+            slots.zip(&elements.values::<T>()[rows]).for_each(|(to, value)| *to = value.to_le_bytes());
+        });
     }
 }
 
@@ -263,7 +305,7 @@ fn extract(parents: &Array, data_type: DataType, places: &[Option<(usize, usize)
                 .with_views(data_type, places.iter().map(|place| place.map_or(0, view)).collect())
         }
         Physical::I128 => {
-            let value = |(row, at)| read(parents.bytes(row), at, data_type);
+            let value = |(row, at)| read(parents.bytes(row), at, 0, Physical::I128);
             return Array::from_values(
                 data_type,
                 places.iter().map(|place| place.map(value).into()),
@@ -289,7 +331,8 @@ pub struct Elements {
 impl Elements {
     pub fn of(arrays: &Array) -> Self {
         let element = arrays.data_type().children()[0];
-        let (mut places, mut offsets, width) = (Vec::new(), vec![0], slot_width(element));
+        let (mut places, mut offsets, width) =
+            (Vec::new(), vec![0], slot_width(element.physical()));
         for row in 0..arrays.len() {
             if arrays.is_valid(row) {
                 let List { bytes, len, .. } = List::new(element, arrays.bytes(row));

@@ -30,21 +30,26 @@ impl<'a> Value<'a> {
     }
 
     /// Spark's order, with nulls first.
+    #[inline(always)]
     pub fn compare(self, other: Value, data_type: DataType) -> Ordering {
         match (self, other) {
             (Self::Integer(a), Value::Integer(b)) => a.cmp(&b),
             (Self::Wide(a), Value::Wide(b)) => a.cmp(&b),
             (Self::Float(a), Value::Float(b)) => a.compare(b),
             (Self::Bytes(a), Value::Bytes(b)) if data_type.is_nested() => {
-                let (a, b) = (children(data_type, a), children(data_type, b));
-                let by_length = a.len().cmp(&b.len());
-                let mut orders = a.zip(b).map(|((data_type, a), (_, b))| a.compare(b, data_type));
-                orders.find(|order| order.is_ne()).unwrap_or(by_length)
+                compare_nested(a, b, data_type)
             }
             (Self::Bytes(a), Value::Bytes(b)) => a.cmp(b),
             _ => other.is_null().cmp(&self.is_null()),
         }
     }
+}
+
+fn compare_nested(a: &[u8], b: &[u8], data_type: DataType) -> Ordering {
+    let (a, b) = (children(data_type, a), children(data_type, b));
+    let by_length = a.len().cmp(&b.len());
+    let mut orders = a.zip(b).map(|((data_type, a), (_, b))| a.compare(b, data_type));
+    orders.find(|order| order.is_ne()).unwrap_or(by_length)
 }
 
 impl<T: Into<Self>> From<Option<T>> for Value<'_> {
@@ -78,7 +83,7 @@ impl<'a> From<&'a [u8]> for Value<'a> {
 }
 
 impl Array {
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, row: usize) -> Value<'_> {
         match self.data_type().physical() {
             _ if !self.is_valid(row) => Value::Null,

@@ -3,8 +3,9 @@
 use std::cmp::Ordering;
 use std::iter::repeat_n;
 
-use ferro_vector::nested::{List, fields, write_array, write_struct};
+use ferro_vector::nested::{List, fields, write_array, write_joined, write_struct};
 use ferro_vector::{DataType, Value};
+use smallvec::SmallVec;
 
 use super::Call;
 use super::comparison::extreme;
@@ -15,6 +16,8 @@ use crate::row::{Row, Shared};
 /// Longer arrays than this are made by the host, which has its own limit.
 const MAX_MADE: usize = 1 << 20;
 
+type Items<'a> = SmallVec<[Value<'a>; 8]>;
+
 pub fn bind(call: &Call) -> Option<Kernel> {
     inspect(call).or_else(|| make(call))
 }
@@ -22,8 +25,10 @@ pub fn bind(call: &Call) -> Option<Kernel> {
 /// Functions that give something other than an array.
 fn inspect(call: &Call) -> Option<Kernel> {
     let (result, ansi) = (call.result, call.is_ansi());
-    let position =
-        |row: Row| row.list(0).iter().position(|item| same(item, row.value(1), row.data_type(1)));
+    let position = |row: Row| {
+        let (wanted, data_type) = (row.value(1), row.data_type(1));
+        row.list(0).iter().position(|item| same(item, wanted, data_type))
+    };
     Some(match (call.name, result) {
         ("struct", DataType::Struct(types)) => {
             Kernel::to_optional_bytes(result, 0, move |row, out| {
@@ -68,7 +73,7 @@ fn inspect(call: &Call) -> Option<Kernel> {
         }
         ("arrays_overlap", _) => Kernel::to_value(result, 2, |row| {
             let (a, b) = (row.list(0), row.list(1));
-            let overlap = common(a, b, true)?.iter().any(|item| !item.is_null());
+            let overlap = common(row, true)?.iter().any(|item| !item.is_null());
             let unknown =
                 !overlap && a.len > 0 && b.len > 0 && a.iter().chain(b.iter()).any(Value::is_null);
             Some((!unknown).then_some(overlap).into())
@@ -93,10 +98,15 @@ fn make(call: &Call) -> Option<Kernel> {
             write_array(out, element, row.values());
             Some(true)
         }),
-        "array_concat" => list(result, all, |row| {
-            Some((0..row.values().len()).flat_map(|argument| row.list(argument).iter()).collect())
+        "array_concat" => Kernel::to_bytes(result, move |row, out| {
+            let lists = (0..row.values().len()).map(|argument| row.list(argument));
+            write_joined(out, element, &lists.collect::<SmallVec<[_; 4]>>());
+            Some(())
         }),
-        "array_reverse" => list(result, all, |row| Some(row.list(0).iter().rev().collect())),
+        "array_reverse" => Kernel::to_bytes(result, move |row, out| {
+            write_array(out, element, row.list(0).iter().rev());
+            Some(())
+        }),
         "array_append" => {
             list(result, 1, |row| Some(row.list(0).iter().chain([row.value(1)]).collect()))
         }
@@ -112,7 +122,7 @@ fn make(call: &Call) -> Option<Kernel> {
         })
         .raising_if(true),
         "array_insert" => list(result, 2, |row| {
-            let mut items: Vec<_> = row.list(0).iter().collect();
+            let mut items: Items = row.list(0).iter().collect();
             let at =
                 usize::try_from(row.int(1)).ok()?.checked_sub(1).filter(|&at| at < MAX_MADE)?;
             items.resize(items.len().max(at), Value::Null);
@@ -121,7 +131,8 @@ fn make(call: &Call) -> Option<Kernel> {
         })
         .raising_if(true),
         "array_remove" => list(result, all, move |row| {
-            Some(row.list(0).iter().filter(|item| !same(*item, row.value(1), element)).collect())
+            let unwanted = row.value(1);
+            Some(row.list(0).iter().filter(|item| !same(*item, unwanted, element)).collect())
         }),
         // The elements for which the second array is true.
         "array_select" => list(result, all, |row| {
@@ -144,20 +155,17 @@ fn make(call: &Call) -> Option<Kernel> {
         })
         .raising_if(true),
         "flatten" => Kernel::to_optional_bytes(result, 1, move |row, out| {
-            let inner: Option<Vec<_>> =
+            let inner: Option<SmallVec<[_; 4]>> =
                 row.list(0).iter().map(|inner| Some(List::new(element, inner.bytes()?))).collect();
-            let items: Option<Vec<_>> =
-                inner.map(|inner| inner.into_iter().flat_map(List::iter).collect());
-            Some(items.map(|items| write_array(out, element, items.into_iter())).is_some())
+            Some(inner.map(|inner| write_joined(out, element, &inner)).is_some())
         }),
         "array_distinct" | "array_union" => list(result, all, move |row| {
-            distinct(
-                (0..row.values().len()).flat_map(|argument| row.list(argument).iter()).collect(),
-                element,
-            )
+            let mut items = Items::new();
+            (0..row.values().len()).for_each(|argument| items.extend(row.list(argument).iter()));
+            distinct(items, element)
         }),
-        "array_intersect" => list(result, all, |row| common(row.list(0), row.list(1), true)),
-        "array_except" => list(result, all, |row| common(row.list(0), row.list(1), false)),
+        "array_intersect" => list(result, all, |row| common(row, true)),
+        "array_except" => list(result, all, |row| common(row, false)),
         // Whether it ascends, and whether nulls come first.
         "sort_array" => list(result, all, move |row| {
             let mut items = unambiguous(row.list(0).iter().collect())?;
@@ -191,11 +199,11 @@ fn make(call: &Call) -> Option<Kernel> {
 fn list(
     result: DataType,
     strict: usize,
-    items: impl for<'a> Fn(Row<'a>) -> Option<Vec<Value<'a>>> + Shared,
+    items: impl for<'a> Fn(Row<'a>) -> Option<Items<'a>> + Shared,
 ) -> Kernel {
     let element = result.children()[0];
     Kernel::to_optional_bytes(result, strict, move |row, out| {
-        write_array(out, element, items(row)?.into_iter());
+        write_array(out, element, items(row)?.iter().copied());
         Some(true)
     })
 }
@@ -206,6 +214,7 @@ fn item(list: List<'_>, index: i64, ansi: bool) -> Option<Value<'_>> {
     found.or((!ansi).then_some(Value::Null))
 }
 
+#[inline(always)]
 pub fn same(a: Value, b: Value, data_type: DataType) -> bool {
     a.compare(b, data_type).is_eq()
 }
@@ -216,32 +225,43 @@ fn known(found: bool, list: List) -> Value<'static> {
 }
 
 /// Spark's releases differ on whether the two zeros, or two NaNs, are one value in a set.
-fn unambiguous(items: Vec<Value>) -> Option<Vec<Value>> {
+fn unambiguous(items: Items) -> Option<Items> {
     let is_ambiguous = |item: &Value| matches!(item, Value::Float(x) if x.is_nan() || x.to_bits() == (-0.0f64).to_bits());
     (!items.iter().any(is_ambiguous)).then_some(items)
 }
 
+/// Up to this many items are compared pair by pair.
+const FEW: usize = 16;
+
 /// For each item, whether it is the first of its value.
-fn firsts(items: &[Value], element: DataType) -> Vec<bool> {
+fn firsts(items: &[Value], element: DataType) -> SmallVec<[bool; FEW]> {
+    if items.len() <= FEW {
+        let is_first = |at: usize| !items[..at].iter().any(|&item| same(item, items[at], element));
+        return (0..items.len()).map(is_first).collect();
+    }
     let mut order: Vec<usize> = (0..items.len()).collect();
     order.sort_by(|&a, &b| items[a].compare(items[b], element));
-    let mut firsts = vec![false; items.len()];
+    let mut firsts = SmallVec::from_elem(false, items.len());
     order
         .chunk_by(|&a, &b| same(items[a], items[b], element))
         .for_each(|run| firsts[run[0]] = true);
     firsts
 }
 
-pub fn distinct(items: Vec<Value>, element: DataType) -> Option<Vec<Value>> {
+pub fn distinct(items: Items, element: DataType) -> Option<Items> {
     let mut items = unambiguous(items)?;
     let mut firsts = firsts(&items, element).into_iter();
     items.retain(|_| firsts.next() == Some(true));
     Some(items)
 }
 
-/// The distinct elements of `a` that are in `b`, or those that are not.
-fn common<'a>(a: List<'a>, b: List<'a>, shared: bool) -> Option<Vec<Value<'a>>> {
-    let both = unambiguous(b.iter().chain(distinct(a.iter().collect(), a.element)?).collect())?;
-    let own = both.iter().zip(firsts(&both, a.element)).skip(b.len);
-    Some(own.filter(|(_, new)| *new != shared).map(|(item, _)| *item).collect())
+/// The distinct elements of the first array that are in the second, or those that are not.
+fn common(row: Row, shared: bool) -> Option<Items> {
+    let (a, b, element) = (row.list(0), row.list(1), row.element_type(0));
+    let mut own = distinct(a.iter().collect(), element)?;
+    let mut both = unambiguous(b.iter().collect())?;
+    both.extend_from_slice(&own);
+    let mut new = firsts(&both, element).into_iter().skip(b.len);
+    own.retain(|_| new.next() != Some(shared));
+    Some(own)
 }

@@ -130,7 +130,19 @@ fn is_nonsense(text: &[u8], to: DataType) -> bool {
         Boolean => text.iter().all(u8::is_ascii_graphic),
         Float | Double => word && !begins(b"inf") && !begins(b"nan"),
         Timestamp | TimestampNtz => word && !begins(b"t"),
-        _ => word,
+        _ => word || overflows(text, to) == Some(true),
+    }
+}
+
+/// Whether a whole number is too large for a type.
+fn overflows(text: &[u8], to: DataType) -> Option<bool> {
+    let number: i64 = str::from_utf8(text).ok()?.parse().ok()?;
+    match to {
+        Decimal { .. } => {
+            Shape::of(to).map(|shape| shape.convert::<i128>(number.into(), 0).is_none())
+        }
+        Date => None,
+        _ => with_integer!(to, R => Some(R::try_from(number).is_err()), _ => None),
     }
 }
 

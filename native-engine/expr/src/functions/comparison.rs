@@ -25,8 +25,12 @@ pub fn bind(call: &Call) -> Option<Kernel> {
                 call.result,
                 if call.name == "least" { Ordering::Less } else { Ordering::Greater },
             );
-            Kernel::to_value(result, 0, move |row| Some(extreme(row.values(), result, wins)))
+            with_native!(result, T => Kernel::new(move |sides| Ok(extremes::<T>(sides, wins))),
+                view => Kernel::to_value(result, 0, move |row| Some(extreme(row.values(), result, wins))))
         }
+        "order" => Kernel::to_number(DataType::Byte, |row| {
+            Some(row.value(0).compare(row.value(1), row.data_type(0)) as i8)
+        }),
         "sort_key" => Kernel::to_bytes(DataType::Binary, |row, out| {
             write_key(out, row.data_type(0), row.value(0));
             Some(())
@@ -53,6 +57,20 @@ pub fn extreme<'a>(
 ) -> Value<'a> {
     let best = values.filter(|value| !value.is_null());
     best.reduce(|best, next| if next.compare(best, data_type) == wins { next } else { best }).into()
+}
+
+/// As `extreme`, for columns of numbers.
+fn extremes<T: Native>(sides: &[ArrayRef], wins: Ordering) -> Array {
+    let (mut best, mut nulls) = (sides[0].values::<T>().to_vec(), sides[0].nulls().cloned());
+    for side in &sides[1..] {
+        for (row, (best, &next)) in best.iter_mut().zip(side.values::<T>()).enumerate() {
+            let vacant = nulls.as_ref().is_some_and(|nulls| nulls.is_null(row));
+            let better = side.is_valid(row) & (vacant | (next.compare(*best) == wins));
+            *best = std::hint::select_unpredictable(better, next, *best);
+        }
+        nulls = nulls.zip(side.nulls()).map(|(a, b)| (a.inner() | b.inner()).into());
+    }
+    Array::new(sides[0].data_type(), best).with_nulls(nulls)
 }
 
 /// Bytes that order and equal each other as the values do.

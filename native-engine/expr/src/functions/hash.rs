@@ -1,7 +1,7 @@
 //! Spark's `hash` and `xxhash64`, bit for bit: each column's hash seeds the next, and a null
 //! leaves the seed as it is.
 
-use ferro_vector::nested::children;
+use ferro_vector::nested::{List, children};
 use ferro_vector::rows::twos_complement_len;
 use ferro_vector::{Array, ArrayRef, DataType, Physical, Value, with_integer};
 use twox_hash::XxHash64;
@@ -72,6 +72,7 @@ pub fn hash_rows<H: SparkHash>(columns: &[ArrayRef], seed: H::Output) -> Vec<H::
     hashes
 }
 
+#[inline(always)]
 pub fn hash_value<H: SparkHash>(data_type: DataType, value: Value, seed: H::Output) -> H::Output {
     match value {
         Value::Null => seed,
@@ -82,10 +83,30 @@ pub fn hash_value<H: SparkHash>(data_type: DataType, value: Value, seed: H::Outp
         Value::Wide(value) => {
             H::bytes(&value.to_be_bytes()[16 - twos_complement_len(value)..], seed)
         }
-        Value::Bytes(bytes) if data_type.is_nested() => children(data_type, bytes)
-            .fold(seed, |seed, (child, value)| hash_value::<H>(child, value, seed)),
+        Value::Bytes(bytes) if data_type.is_nested() => hash_nested::<H>(data_type, bytes, seed),
         Value::Bytes(bytes) => H::bytes(bytes, seed),
     }
+}
+
+fn hash_nested<H: SparkHash>(data_type: DataType, bytes: &[u8], mut seed: H::Output) -> H::Output {
+    let DataType::Array(&element) = data_type else {
+        let parts = children(data_type, bytes);
+        return parts.fold(seed, |seed, (child, value)| hash_value::<H>(child, value, seed));
+    };
+    let list = List::new(element, bytes);
+    match (element.physical(), list.dense()) {
+        (Physical::I32, Some(slots)) => {
+            for &slot in slots.as_chunks().0 {
+                seed = H::int(u32::from_le_bytes(slot), seed);
+            }
+        }
+        _ => {
+            for number in 0..list.len {
+                seed = hash_value::<H>(element, list.get(number), seed);
+            }
+        }
+    }
+    seed
 }
 
 /// Murmur3's 32-bit form, but for Spark's own handling of the last few bytes.

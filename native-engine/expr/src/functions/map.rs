@@ -17,10 +17,10 @@ pub fn bind(call: &Call) -> Option<Kernel> {
             Kernel::to_value(result, 1, |row| Some(map_parts(row.bytes(0)).1.into()))
         }
         ("map_get", _) => Kernel::to_value(result, 2, |row| {
-            let (keys, values) = row.map(0);
+            let ((keys, values), wanted) = (row.map(0), row.value(1));
             Some(
                 keys.iter()
-                    .position(|key| same(key, row.value(1), keys.element))
+                    .position(|key| same(key, wanted, row.data_type(1)))
                     .map(|at| values.get(at))
                     .into(),
             )

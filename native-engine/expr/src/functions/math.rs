@@ -12,6 +12,7 @@ use super::Call;
 use super::decimal::{Shape, power};
 use crate::Kernel;
 use crate::kernel::Missing;
+use crate::row::Row;
 
 pub fn bind(call: &Call) -> Option<Kernel> {
     let result = call.result;
@@ -73,17 +74,25 @@ pub fn bind(call: &Call) -> Option<Kernel> {
         "bitmap_bucket_number" => Kernel::unary(result, |n: i64| if n > 0 { 1 + (n - 1) / BITMAP_BITS } else { n / BITMAP_BITS }),
         "bitmap_bit_position" => Kernel::unary(result, |n: i64| (if n > 0 { n - 1 } else { n.wrapping_neg() }) % BITMAP_BITS),
         "bitmap_count" => Kernel::of_bytes(result, |bytes| Some(bytes.iter().map(|byte| i64::from(byte.count_ones())).sum::<i64>())),
-        "width_bucket" => Kernel::to_number(result, |row| {
-            let ([value, low, high], buckets) = ([0, 1, 2].map(|argument| row.get::<f64>(argument)), row.long(3));
-            let usual = (1..i64::MAX).contains(&buckets) && low < high && (high - low).is_finite() && !value.is_nan();
-            usual.then(|| match value {
-                _ if value < low => 0,
-                _ if value >= high => buckets + 1,
-                _ => (buckets as f64 * (value - low) / (high - low)) as i64 + 1,
-            })
-        }),
+        "width_bucket" => Kernel::to_value(result, usize::MAX, width_bucket),
         "round_exactly" => round_exactly(call)?.taking(1).raising_if(true),
         _ => return None,
+    })
+}
+
+fn width_bucket(row: Row) -> Option<Value> {
+    let ([value, from, to], buckets) = ([0, 1, 2].map(|at| row.get::<f64>(at)), row.long(3));
+    if !(1..i64::MAX).contains(&buckets) || from == to || value.is_nan() {
+        return Some(Value::Null);
+    }
+    let sign = (to - from).signum();
+    let (value, from, to) = (sign * value, sign * from, sign * to);
+    (to - from).is_finite().then(|| {
+        Value::Integer(match value {
+            _ if value < from => 0,
+            _ if value >= to => buckets + 1,
+            _ => (buckets as f64 * (value - from) / (to - from)) as i64 + 1,
+        })
     })
 }
 

@@ -73,7 +73,9 @@ fn kernel(call: &Call) -> Option<Kernel> {
         }
         "regexp_replace" => {
             let pieces = replacement(call.text(2)?, pattern.regex.captures_len())?;
-            let groups = pieces.iter().any(|piece| piece.1.is_some_and(|group| group > 0));
+            // PCRE2 also starts sooner, which counts where there is a match at every character.
+            let groups = pattern.regex.is_match("")
+                || pieces.iter().any(|piece| piece.1.is_some_and(|group| group > 0));
             Kernel::to_bytes(result, move |row, out| {
                 let text = pattern.subject(row)?;
                 let (mut matches, mut copied) = (pattern.matches(text, groups), 0);

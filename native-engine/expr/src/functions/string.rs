@@ -147,13 +147,17 @@ fn compose(call: &Call) -> Option<Kernel> {
         "upper" => recase(<[u8]>::make_ascii_uppercase, str::to_uppercase),
         "lower" => recase(<[u8]>::make_ascii_lowercase, str::to_lowercase),
         "initcap" => Kernel::to_bytes(result, |row, out| {
-            let mut previous = b' ';
-            let letters =
-                row.bytes(0).iter().map(|&byte| match std::mem::replace(&mut previous, byte) {
-                    b' ' => byte.to_ascii_uppercase(),
-                    _ => byte.to_ascii_lowercase(),
-                });
-            row.bytes(0).is_ascii().then(|| out.extend(letters))
+            let mut previous = ' ';
+            for c in row.text(0)?.chars() {
+                let cased = match std::mem::replace(&mut previous, c) {
+                    ' ' if c.is_ascii() => c.to_ascii_uppercase(),
+                    _ if c.is_ascii() => c.to_ascii_lowercase(),
+                    ' ' => plain(c).filter(|&c| c != 'ß')?.to_uppercase().next()?,
+                    _ => plain(c)?.to_lowercase().next()?,
+                };
+                push(out, cased);
+            }
+            Some(())
         }),
         "reverse" => Kernel::to_bytes(result, |row, out| match row.text(0)? {
             text if text.is_ascii() => append(out, text.bytes().rev().collect::<Vec<_>>()),
@@ -218,16 +222,12 @@ fn compose(call: &Call) -> Option<Kernel> {
         // What stands for a capital, a small letter, a digit and anything else. Null keeps it.
         "mask" => Kernel::to_optional_bytes(result, 1, |row, out| {
             let masks = [1, 2, 3, 4].map(|argument| row.value(argument).bytes());
-            for byte in row.bytes(0) {
-                let class = [
-                    byte.is_ascii_uppercase(),
-                    byte.is_ascii_lowercase(),
-                    byte.is_ascii_digit(),
-                    byte.is_ascii(),
-                ]
-                .iter()
-                .position(|&is| is)?;
-                out.extend_from_slice(masks[class].unwrap_or(std::slice::from_ref(byte)));
+            for c in row.text(0)?.chars() {
+                let classes = [c.is_uppercase(), c.is_lowercase(), plain(c)?.is_ascii_digit()];
+                match masks[classes.iter().position(|&is| is).unwrap_or(3)] {
+                    Some(mask) => out.extend_from_slice(mask),
+                    None => push(out, c),
+                }
             }
             Some(true)
         }),
@@ -317,6 +317,12 @@ fn recase(ascii: fn(&mut [u8]), other: fn(&str) -> String) -> Kernel {
         ascii(&mut out[start..]);
         Some(())
     })
+}
+
+/// A character whose class is the same in every Java, as is its one partner in the other case.
+fn plain(c: char) -> Option<char> {
+    let latin = matches!(u32::from(c), 0..0x80 | 0xc0..0x130 | 0x132..=0x148 | 0x14a..=0x17e);
+    (latin || matches!(u32::from(c), 0x400..0x460 | 0x3040..0xa000 | 0xac00..0xd7a4)).then_some(c)
 }
 
 fn soundex(text: &[u8], out: &mut Vec<u8>) -> Option<()> {

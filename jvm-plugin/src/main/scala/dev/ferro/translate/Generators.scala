@@ -6,15 +6,19 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.execution.GenerateExec
 import org.apache.spark.sql.types._
 
-/** Every generator is the engine's one, which gives a row for each element of an array. */
+/**
+ * Every generator is the engine's one, which gives a row for each element of an array or entry of a
+ * map.
+ */
 object Generators {
 
-  /** The array whose elements, or whose elements' fields, are the generator's columns. */
+  /**
+   * The map whose entries, or the array whose elements or their fields, are the generator's
+   * columns.
+   */
   def array(generator: Generator): Option[Expression] = PartialFunction
     .condOpt(generator) {
-      case explode: ExplodeBase =>
-        if (explode.child.dataType.isInstanceOf[MapType]) MapEntries(explode.child)
-        else explode.child
+      case explode: ExplodeBase => explode.child
       case Inline(structs) => structs
       case stack: Stack =>
         val (rows, types) =
@@ -33,35 +37,29 @@ object Generators {
       Seq(Literal(s"_$number"), value)
     })
 
-  /** The relation of the kept columns and two more, and those: the position and the element. */
+  /** The kept columns, the position, and the element or else the key and the value. */
   def explode(
       input: Relation,
       kept: Seq[Attribute],
-      arrays: Expression,
-      outer: Boolean): (Relation, Attribute, Attribute) = {
-    val position = AttributeReference("position", IntegerType)()
-    val element =
-      AttributeReference("element", arrays.dataType.asInstanceOf[ArrayType].elementType)()
-    val source = input.project(kept :+ Alias(arrays, "arrays")())
-    (
-      source.extend(kept :+ position :+ element)(
-        _.setExplode(proto.Explode.newBuilder.setOuter(outer))),
-      position,
-      element)
+      nested: Expression,
+      outer: Boolean): Relation = {
+    val parts = nested.dataType match {
+      case MapType(key, value, _) => Seq(key, value)
+      case array => Seq(array.asInstanceOf[ArrayType].elementType)
+    }
+    input
+      .project(kept :+ Alias(nested, "nested")())
+      .extend(kept ++ (IntegerType +: parts).map(AttributeReference("part", _)()))(
+        _.setExplode(proto.Explode.newBuilder.setOuter(outer)))
   }
 
   def apply(generate: GenerateExec, child: Relation): Relation = {
     val kept = generate.requiredChildOutput
-    val (exploded, position, element) =
-      explode(child, kept, array(generate.generator).get, generate.outer)
-    def fields = element.dataType.asInstanceOf[StructType].indices.map(GetStructField(element, _))
+    val exploded = explode(child, kept, array(generate.generator).get, generate.outer)
+    val added = exploded.output.drop(kept.size)
     val values = generate.generator match {
-      case explode: ExplodeBase =>
-        Seq(position)
-          .filter(_ => explode.position) ++ (if (explode.child.dataType.isInstanceOf[MapType])
-                                               fields
-                                             else Seq(element))
-      case _ => fields
+      case explode: ExplodeBase => if (explode.position) added else added.tail
+      case other => other.elementSchema.indices.map(GetStructField(added.last, _))
     }
     exploded.projectValues((kept ++ values).map(exploded.expressions(_)), generate.output)
   }

@@ -38,8 +38,7 @@ object PythonUdfs {
       Some("An argument is not deterministic. Compute it in a column first.")
     case _: BatchEvalPythonExec => None
     case _: MapInBatchExec
-        if Captured.isFlagged(plan) || plan.productIterator.exists(
-          _.isInstanceOf[Some[_]]) =>
+        if Captured.isFlagged(plan) || plan.productIterator.exists(_.isInstanceOf[Some[_]]) =>
       Some("It has a barrier or a resource profile. Leave those out if the function allows.")
     case _ =>
       val (call, sent) = PythonCall.of(plan)

@@ -111,13 +111,14 @@ object TextScans {
       if (relation.fileFormat.isInstanceOf[TextFileFormat])
         lines.project(Seq(line).take(fields.size) ++ constants).named(output)
       else {
-        val (exploded, _, row) = Generators.explode(
+        val exploded = Generators.explode(
           lines,
           constants,
           ParseLine(Seq(line, path), new LineParser(scan)),
           outer = false)
         exploded.projectValues(
-          (fields.indices.map(GetStructField(row, _)) ++ constants).map(exploded.expressions(_)),
+          (fields.indices.map(GetStructField(exploded.output.last, _)) ++ constants)
+            .map(exploded.expressions(_)),
           output)
       }
     rows.countedIn(stage.slot(metrics.filter(metric =>

@@ -82,8 +82,10 @@ object Logic extends Family {
 
   /** A literal goes on the right, where the scan looks for it. */
   private def comparison(e: BinaryComparison, name: String, mirrored: String) =
-    if (isLiteral(e.left)) Call(mirrored, e.children.reverse.map(ordered))
-    else Call(name, e.children.map(ordered))
+    if (!Types.isComparable(e.left.dataType))
+      Call(name, Seq(Call("order", e.children).as(ByteType), Literal(0: Byte)))
+    else if (isLiteral(e.left)) Call(mirrored, e.children.reverse)
+    else Call(name, e.children)
 
   /** A chain's operands from left to right, without recursion however long it is. */
   private def operands(chain: Expression)(

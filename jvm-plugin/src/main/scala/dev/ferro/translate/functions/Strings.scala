@@ -45,6 +45,12 @@ object Strings extends Family {
     // These three languages have case rules of their own, which Java applies by the default locale.
     case e @ (_: Upper | _: Lower) if !Set("tr", "az", "lt")(Locale.getDefault.getLanguage) =>
       call(if (e.isInstanceOf[Upper]) "upper" else "lower", e)
+    case Elt(index +: texts, false)
+        if texts.size < 9 && Logic.isRepeatable(index) && texts.forall(
+          _.isInstanceOf[LeafExpression]) =>
+      as(CaseWhen(texts.zipWithIndex.map { case (text, n) =>
+        EqualTo(index, Literal(n + 1)) -> text
+      }))
     case e: Elt => Call("elt", e.children, ansi(e.failOnError))
     case e: Overlay if isText(e) => call("overlay", e)
     case e: StringInstr => Call("locate", e.children :+ Literal(1))
