@@ -13,7 +13,7 @@ pytest.register_assert_rewrite("differential")
 # run some of them whole, and half of the others.
 ONLY_ON = {"test_bench_runs": 3, "test_qualify": 3, "test_submit": 3}
 ONLY_ON |= {"test_executors": 4, "test_ways_in": 4}
-HALVED = {"test_generated", "test_streaming", "test_tpc"}
+HALVED = {"test_generated", "test_shared_cases", "test_streaming", "test_tpc"}
 
 
 def pytest_addoption(parser):

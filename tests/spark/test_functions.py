@@ -41,6 +41,8 @@ def old_dates(spark):
 def test_scalar(spark, table, line):
     if line.needs_spark_4 and spark.version < "4":
         pytest.skip("needs Spark 4")
+    java = int(spark._jvm.System.getProperty("java.specification.version"))
+    is_native = line.note != "Java before 24" or java < 24
     problems = []
     for example in line.examples:
         slots = len(re.findall(r"\{[A-Z]+\}", example))
@@ -51,7 +53,7 @@ def test_scalar(spark, table, line):
             try:
                 with settings(spark, ZONE | {"spark.sql.ansi.enabled": ansi}):
                     native_share = table.check(expression)
-                if seed == 0 and native_share <= 0:
+                if seed == 0 and is_native and native_share <= 0:
                     problems.append(f"{expression}: no row ran natively")
             except Py4JJavaError as error:
                 if seed == 0 or error.java_exception.getClass().getName().startswith(

@@ -36,6 +36,15 @@ QUERIES = {
         lambda s: marked(s).groupBy(F.session_window("time", "8 seconds"), "shop").count(),
     ),
     "distinct": ("append", lambda s: s.dropDuplicates(["id"]).selectExpr("upper(note)", "id")),
+    "state under a join with nothing": (
+        "append",
+        lambda s: (
+            s.dropDuplicates(["id"])
+            .join(shops(s).where("floor < 0"), "shop")
+            .select("id")
+            .union(s.select("id"))
+        ),
+    ),
     "two streams": ("append", lambda s: s.join(s.selectExpr("id + 500 AS id", "note n"), "id")),
 }
 

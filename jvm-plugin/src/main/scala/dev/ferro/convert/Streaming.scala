@@ -1,7 +1,11 @@
 package dev.ferro.convert
 
+import scala.util.matching.Regex
+
 import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
+import org.apache.spark.sql.execution.exchange.Exchange
+import org.apache.spark.sql.execution.joins.BaseJoinExec
 
 /**
  * What a streaming query keeps on Spark. A micro-batch is an ordinary query but for its stateful
@@ -15,15 +19,22 @@ object Streaming {
       "Its stream passes on each row at once. With a micro-batch trigger it can run natively."
   }
 
-  /** The state store needs each key once, which a native merge does not promise before the last. */
   def obstacle(plan: SparkPlan): Option[String] = PartialFunction.condOpt(plan) {
+    // The state store needs each key once, which only a final native aggregate promises.
     case aggregate: BaseAggregateExec
         if aggregate.isStreaming && aggregate.requiredChildDistributionExpressions.nonEmpty =>
       State
+    // A native join may leave an input unread, and state is saved only at the end of its rows.
+    case join: BaseJoinExec if join.children.exists(readsState) => State
   }
+
+  val Stateful: Regex = "State|^Streaming|Watermark".r
 
   val State =
     "It works on a stream's state, which stays on Spark so that checkpoints do not change. Nothing needs to be done."
+
+  private def readsState(plan: SparkPlan): Boolean = !plan.isInstanceOf[Exchange] &&
+    (Stateful.findFirstIn(kind(plan)).nonEmpty || plan.children.exists(readsState))
 
   private def kind(plan: SparkPlan) = plan.getClass.getSimpleName.stripSuffix("Exec")
 }

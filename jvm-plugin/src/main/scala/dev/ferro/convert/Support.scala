@@ -93,7 +93,7 @@ object Support {
     .getOrElse("The support page lists the operators that have.")
 
   private val Advice = Seq(
-    "State|^Streaming|Watermark" -> Streaming.State,
+    Streaming.Stateful.regex -> Streaming.State,
     "BatchEvalPython" -> "Built-in functions are far faster than a Python UDF, and a pandas UDF is somewhat.",
     "Python|Pandas|InArrow" -> "Use built-in functions where they can do the work.",
     "Object$|^Map(Elements|Partitions|Groups)|^CoGroup|^AppendColumns" -> "Use column expressions in place of a typed lambda.",

@@ -16,9 +16,6 @@ object Numbers extends Family {
       "Atan",
       "Atan2",
       "Atanh",
-      "Cosh",
-      "Sinh",
-      "Tanh",
       "Exp",
       "Expm1",
       "Log2",
@@ -78,6 +75,12 @@ object Numbers extends Family {
     case Static("BitmapExpressionUtils.bitmapCount", arguments) => Call("bitmap_count", arguments)
   }
 
+  /** From 24 on, Java has its own code for such functions, which rounds otherwise. */
+  private val beforeJava24: Table = {
+    case e @ (_: Sinh | _: Cosh | _: Tanh) if Runtime.version.feature < 24 =>
+      call(e.prettyName.toLowerCase(java.util.Locale.ROOT), e)
+  }
+
   private val rounding: Table = {
     case e @ (_: Ceil | _: Floor) if e.children.head.dataType == LongType => as(e.children.head)
     case e: Ceil if isExact(e.child) => round(e.child, 0, "ceiling")
@@ -105,7 +108,8 @@ object Numbers extends Family {
       Call("divide", Seq(sum, e.right), EvalMode.ANSI)
   }
 
-  val table: Table = arithmetic.orElse(rounding).orElse(decimals).orElse(simple)
+  val table: Table =
+    arithmetic.orElse(rounding).orElse(decimals).orElse(beforeJava24).orElse(simple)
 
   private object Places {
     def unapply(e: Expression): Option[Int] =
