@@ -161,5 +161,6 @@ def test_the_history_server_with_the_jar_and_without(spark, browser, logs, tmp_p
     with history_server(logs, on_disk, SPARK_DAEMON_CLASSPATH=str(ferro.jar_path())) as root:
         check_tab(browser, root, tmp_path)
     with history_server(logs) as root:
-        assert "Completed Queries" in get(f"{root}/SQL/")
+        queries = json.loads(get(root.replace("/history/", "/api/v1/applications/") + "/sql"))
+        assert {query["status"] for query in queries} == {"COMPLETED"}
         assert not re.search(r'href="[^"]*/ferro/', get(f"{root}/jobs/"))
