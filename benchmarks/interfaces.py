@@ -85,10 +85,11 @@ def start_up(folder: str) -> None:
     with open(f"{folder}/start.py", "w") as script:
         script.write(START_UP)
     plain = ["--master", "local[2]", script.name]
-    seconds = [
-        float(subprocess.check_output([spark_submit(), *words], stderr=subprocess.DEVNULL))
+    printed = (
+        subprocess.check_output([spark_submit(), *words], stderr=subprocess.DEVNULL)
         for words in [plain, with_flags(plain)] * 5
-    ]
+    )
+    seconds = [float(text.split()[-1]) for text in printed]
     report("start-up", seconds[::2], seconds[1::2])
 
 
