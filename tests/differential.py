@@ -25,6 +25,8 @@ PROFILES = {
     "tiny batches and spills": {"spark.ferro.batchSize": "7", "spark.ferro.memory.taskLimit": "6k"},
 }
 
+ADAPTIVE = {"default": {}}
+
 
 @dataclass
 class Outcome:

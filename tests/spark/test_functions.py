@@ -94,6 +94,57 @@ def test_random_regular_expressions(spark, table):
     assert native > 20
 
 
+def table_of(spark, values, schema):
+    rows = spark.createDataFrame([(number, *row) for number, row in enumerate(values)], schema)
+    return spark._jvm.dev.ferro.testing.Differ(rows.coalesce(1)._jdf)
+
+
+PATTERNS = {
+    "yyyy-MM-dd HH:mm:ss": "2021-03-04 05:06:07",
+    "d/M/yy": "4/3/21",
+    "yyyyMMdd": "20210304",
+    "HHmmss": "050607",
+    "dd.MM.yyyy'T'H.m": "04.03.2021T5.6",
+    "dd MMM yyyy": "04 Mar 2021",
+    "yyyy-MM-dd'T'HH:mm:ss.SSSXXX": "2021-03-04T05:06:07.5+01:00",
+}
+
+
+@pytest.mark.parametrize("policy", ["EXCEPTION", "CORRECTED"])
+def test_text_in_another_pattern_is_null_without_the_jvm(spark, policy):
+    pick = random.Random(1).choice
+    pieces = [*"-/.: +0TtEe\tx٣", "", "-0", "NaN", "E1", "12"]
+
+    def changed(text):
+        at = pick(range(len(text) + 1))
+        return text[:at] + pick(pieces) + text[at + pick([0, 1, 1, 2, 30]) :]
+
+    with settings(spark, {"spark.sql.legacy.timeParserPolicy": policy}):
+        for pattern, sample in PATTERNS.items():
+            texts = [(changed(pick([sample, changed(sample)])),) for _ in range(300)]
+            table_of(spark, texts, "id int, t string").check(f'to_timestamp(t, "{pattern}")', 300)
+        others = table_of(spark, [("4/3/21",), ("n/a",), ("",)], "id int, t string")
+        for call in ["unix_timestamp(t)", "to_date(t, 'yyyyMMdd')", "to_date(t, 'dd MMM yyyy')"]:
+            assert others.check(call) == 1
+
+
+def test_long_arrays_as_sets(spark):
+    draw = random.Random(1)
+
+    def array():
+        values = [None, *range(draw.choice([5, 60]))]
+        return draw.choices(values[draw.choice([0, 1]) :], k=draw.choice([3, 20, 50]))
+
+    table = table_of(
+        spark, [(array(), array()) for _ in range(200)], "id int, a array<int>, b array<int>"
+    )
+    for kind in ["INT", "STRING", "DOUBLE"]:
+        a, b = (f"CAST({name} AS ARRAY<{kind}>)" for name in "ab")
+        for name in ["array_union", "array_intersect", "array_except", "arrays_overlap"]:
+            assert table.check(f"{name}({a}, {b})") == 1
+        assert table.check(f"array_distinct({a})") == 1
+
+
 @lines(scalar=False)
 def test_in_a_query(spark, table, line):
     examples = [edges.filled(example) for example in line.examples]

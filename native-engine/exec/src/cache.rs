@@ -38,8 +38,7 @@ impl Cache {
             .into_iter()
             .chain(arrays.iter().flat_map(|array| statistics(array)))
             .chain(encoded.iter().map(|bytes| Value::Bytes(bytes)));
-        let column =
-            |(&data_type, value)| Array::from_values(data_type, [value].into_iter()).into();
+        let column = |(&data_type, value)| Array::of(data_type, value).into();
         Batch::new(self.types.iter().zip(values).map(column).collect(), 1)
     }
 }

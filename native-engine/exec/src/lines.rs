@@ -4,7 +4,7 @@ use std::os::unix::fs::FileExt;
 use ferro_io::lines::LineReader;
 use ferro_io::parquet::Fetch;
 use ferro_memory::{FileSplit, InputId};
-use ferro_vector::{Array, Batch, DataType, Error, Result, Value, Vector, rows};
+use ferro_vector::{Array, Batch, DataType, Error, Result, Vector, rows};
 
 use crate::input::read_rows;
 use crate::node::{flat_map, from_fn};
@@ -64,10 +64,8 @@ impl Operator for Lines {
     fn open<'a>(&'a self, cx: Context<'a>, _: Vec<KeyFilter>) -> Result<Stream<'a>> {
         let splits = cx.host.splits(self.splits)?.into_iter().enumerate();
         Ok(flat_map(splits.map(Ok), move |(number, split)| {
-            let path = std::sync::Arc::new(Array::from_values(
-                DataType::String,
-                [Value::Bytes(split.path.as_bytes())].into_iter(),
-            ));
+            let path =
+                std::sync::Arc::new(Array::of(DataType::String, split.path.as_bytes().into()));
             let mut before_header = self.header && split.start == 0;
             Ok(self.read(cx, number, &split)?.map(move |batch| {
                 let mut batch = batch?;

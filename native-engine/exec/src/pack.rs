@@ -92,6 +92,6 @@ impl Operator for Pack {
 }
 
 fn row(piece: Piece, bytes: &[u8]) -> Batch {
-    let bytes = Array::from_values(DataType::Binary, [Value::Bytes(bytes)].into_iter());
+    let bytes = Array::of(DataType::Binary, Value::Bytes(bytes));
     Batch::new(vec![Array::new(DataType::Int, vec![piece as i32]).into(), bytes.into()], 1)
 }

@@ -1,12 +1,12 @@
-//! The Parquet scan. It skips row groups by their statistics, and decodes a column only for the
-//! rows that have passed the predicates so far.
+//! The Parquet scan. It skips row groups and pages by their statistics, and decodes a column only
+//! for the rows that have passed the predicates so far.
 
 use std::iter;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ferro_expr::{Accepts, Expr, Statistics};
 use ferro_io::MAX_BATCH_BYTES;
-use ferro_io::parquet::{ParquetFile, ReadOptions, RowGroup};
+use ferro_io::parquet::{ParquetFile, ReadOptions, RowFilter, RowGroup};
 use ferro_memory::{FileSplit, InputId};
 use ferro_vector::{Array, ArrayRef, Batch, DataType, Error, Field, Indices, Result, Vector, rows};
 
@@ -75,9 +75,8 @@ struct Split<'a> {
     constants: Vec<ArrayRef>,
     next_group: usize,
     group: Option<RowGroup>,
-    /// Where the row group starts in the file, and the next row within it.
+    /// Where the row group starts in the file.
     first_row: i64,
-    next_row: usize,
     emitted: bool,
 }
 
@@ -151,14 +150,13 @@ impl<'a> Reader<'a> {
             next_group: 0,
             group: None,
             first_row: 0,
-            next_row: 0,
             emitted: false,
         })
     }
 
     /// Moves to the next row group that may hold a wanted row.
     fn advance(&mut self, split: &mut Split) -> Result<()> {
-        (split.group, split.next_row) = (None, 0);
+        split.group = None;
         while let Some(&number) = split.file.row_groups().get(split.next_group) {
             split.next_group += 1;
             let statistics = |column: usize| match split.file.statistics(number, column) {
@@ -167,7 +165,7 @@ impl<'a> Reader<'a> {
                     stored.unwrap_or_else(|| Statistics::of_constant(&split.constants[column]))
                 }
             };
-            if !self.conjunction.predicates().all(|predicate| predicate.may_match(&statistics)) {
+            if !self.conjunction.may_match(&statistics) {
                 self.cx.count(Metric::PrunedRowGroups, 1);
                 continue;
             }
@@ -175,7 +173,7 @@ impl<'a> Reader<'a> {
                 Some((column, Accepts::NotNull)) => !statistics(column).may_have_nulls,
                 _ => false,
             });
-            let group = split.file.read(number)?;
+            let group = split.file.read(number, &self.conjunction)?;
             self.cx.count(Metric::Bytes, group.compressed_bytes as usize);
             (split.group, split.first_row) = (Some(group), split.file.first_row(number));
             break;
@@ -184,18 +182,18 @@ impl<'a> Reader<'a> {
     }
 
     fn read(&mut self, split: &mut Split) -> Result<Option<Batch>> {
-        while split.group.as_ref().is_none_or(|group| split.next_row == group.rows) {
+        while split.group.as_ref().is_none_or(|group| group.rows.is_empty()) {
             self.advance(split)?;
             if split.group.is_none() {
                 return Ok(None);
             }
         }
         let group = split.group.as_mut().expect("a row group is open");
-        let row_bytes = (group.uncompressed_bytes as usize / group.rows).max(1);
-        let start = split.next_row;
-        let len =
-            (MAX_BATCH_BYTES / row_bytes).clamp(1, self.cx.batch_size).min(group.rows - start);
-        split.next_row += len;
+        let run = &mut group.rows[0];
+        let most = (MAX_BATCH_BYTES / group.row_bytes.max(1)).clamp(1, self.cx.batch_size);
+        let (start, len) = (run.start, most.min(run.len()));
+        run.start += len;
+        group.rows.pop_front_if(|run| run.start == run.end);
         self.cx.count(Metric::Rows, len);
 
         let mut fetch = |column: usize, rows: Option<&Indices>| match group.columns.get_mut(column)
@@ -222,6 +220,23 @@ impl<'a> Reader<'a> {
             missing => Ok(missing.insert(fetch(column, passed.selection.as_ref())?).clone()),
         });
         Ok(Some(Batch::new(columns.collect::<Result<_>>()?, passed.len)))
+    }
+}
+
+impl RowFilter for Conjunction {
+    /// `IS NOT NULL` hardly ever rules a page out.
+    fn tests(&self, field: usize) -> bool {
+        let empty =
+            Statistics { may_have_nulls: false, may_have_values: false, ..Statistics::UNKNOWN };
+        self.predicates().any(|predicate| {
+            predicate.columns().contains(&field)
+                && !matches!(predicate.as_column_test(), Some((_, Accepts::NotNull)))
+                && !predicate.may_match(&|_| empty.clone())
+        })
+    }
+
+    fn may_match(&self, statistics: &dyn Fn(usize) -> Statistics) -> bool {
+        self.predicates().all(|predicate| predicate.may_match(statistics))
     }
 }
 

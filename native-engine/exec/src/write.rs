@@ -165,9 +165,7 @@ impl Output {
                 (DataType::Long, Value::Integer(if start == 0 { self.rows as i64 } else { 0 })),
                 (DataType::Boolean, (self.begins_file && start == 0).into()),
             ];
-            let own = own.map(|(data_type, value)| {
-                Vector::from(Array::from_values(data_type, [value].into_iter()))
-            });
+            let own = own.map(|(data_type, value)| Vector::from(Array::of(data_type, value)));
             Ok(Batch::new(
                 own.into_iter().chain(self.partition.iter().cloned().map(Vector::from)).collect(),
                 1,

@@ -31,7 +31,7 @@ impl Evaluator<'_> {
         let positions =
             Array::new(DataType::Int, lengths.iter().flat_map(|&len| 0..len as i32).collect());
         let padded = elements.into_iter().map(|list| {
-            if arrays == 1 {
+            if lengths.iter().enumerate().all(|(row, &len)| list.range(row).len() == len) {
                 return list.values.into();
             }
             let values = lengths.iter().enumerate().flat_map(|(row, &len)| {

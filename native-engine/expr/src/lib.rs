@@ -4,6 +4,7 @@
 //! other that it cannot handle exactly, declines; the host then evaluates the whole expression for
 //! that row, and each row that throws there becomes a failure in the result.
 
+mod conditional;
 mod evaluator;
 mod expr;
 pub mod functions;

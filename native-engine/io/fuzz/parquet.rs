@@ -4,7 +4,8 @@
 
 use std::panic::{catch_unwind, set_hook};
 
-use ferro_io::parquet::{ParquetFile, ReadOptions};
+use ferro_expr::Statistics;
+use ferro_io::parquet::{ParquetFile, ReadOptions, RowFilter};
 use ferro_memory::FileSplit;
 use ferro_vector::{DataType, Error, Field, Result};
 
@@ -22,6 +23,18 @@ const FIELDS: [(&str, DataType); 9] = [
     ("list", DataType::Array(&DataType::Struct(&[DataType::Int, DataType::String]))),
     ("map", DataType::Map(&DataType::String, &DataType::Long)),
 ];
+
+struct WithNulls;
+
+impl RowFilter for WithNulls {
+    fn tests(&self, _: usize) -> bool {
+        true
+    }
+
+    fn may_match(&self, statistics: &dyn Fn(usize) -> Statistics) -> bool {
+        statistics(1).may_have_nulls
+    }
+}
 
 fn read(bytes: &[u8]) -> Result<()> {
     let len = bytes.len() as u64;
@@ -44,12 +57,14 @@ fn read(bytes: &[u8]) -> Result<()> {
     let file = ParquetFile::open(&split, fetch, &fields, &options)?;
     for &number in file.row_groups() {
         (0..fields.len()).for_each(|field| drop(file.statistics(number, field)));
-        let group = file.read(number)?;
+        let group = file.read(number, &WithNulls)?;
         for mut column in group.columns.into_iter().flatten() {
-            for start in (0..group.rows.min(50 * ROWS)).step_by(ROWS) {
-                let len = ROWS.min(group.rows - start);
-                let every: Vec<u32> = (0..len as u32).step_by(1 + start % 7 * 5).collect();
-                column.read(start, len, (every.len() < len).then_some(&every))?.flatten();
+            for run in &group.rows {
+                for start in run.clone().step_by(ROWS).take(50) {
+                    let len = ROWS.min(run.end - start);
+                    let every: Vec<u32> = (0..len as u32).step_by(1 + start % 7 * 5).collect();
+                    column.read(start, len, (every.len() < len).then_some(&every))?.flatten();
+                }
             }
         }
     }

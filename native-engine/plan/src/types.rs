@@ -1,4 +1,4 @@
-use ferro_vector::{Array, ArrayBuilder, DataType, Physical, Result};
+use ferro_vector::{Array, DataType, Result, Value};
 
 use crate::substrait::Type;
 use crate::substrait::expression::Literal;
@@ -41,11 +41,6 @@ fn interned<'a>(types: impl Iterator<Item = &'a Type>) -> Result<&'static [DataT
 
 /// An array of one.
 pub fn literal(literal: &Literal) -> Result<Array> {
-    let bytes = |data_type, bytes: &[u8]| {
-        let mut builder = ArrayBuilder::new(data_type);
-        builder.push_bytes(bytes);
-        builder.finish()
-    };
     Ok(match required(&literal.literal_type)? {
         LiteralType::Null(null) => Array::null(data_type(null)?, 1),
         LiteralType::Boolean(value) => Array::new(DataType::Boolean, vec![*value as i8]),
@@ -62,18 +57,15 @@ pub fn literal(literal: &Literal) -> Result<Array> {
         LiteralType::PrecisionTimestamp(micros) => {
             Array::new(DataType::TimestampNtz, vec![micros.value])
         }
-        LiteralType::String(value) => bytes(DataType::String, value.as_bytes()),
-        LiteralType::Binary(value) => bytes(DataType::Binary, value),
+        LiteralType::String(value) => Array::of(DataType::String, value.as_bytes().into()),
+        LiteralType::Binary(value) => Array::of(DataType::Binary, value[..].into()),
         LiteralType::Decimal(decimal) => {
             let data_type = DataType::Decimal {
                 precision: decimal.precision as u8,
                 scale: decimal.scale as u8,
             };
             let value = i128::from_le_bytes(*required(&decimal.value.as_array().copied())?);
-            match data_type.physical() {
-                Physical::I64 => Array::new(data_type, vec![value as i64]),
-                _ => Array::new(data_type, vec![value]),
-            }
+            Array::of(data_type, Value::exact(data_type, value))
         }
         _ => return unsupported("literal"),
     })

@@ -96,6 +96,11 @@ impl Array {
         }
     }
 
+    /// An array of one.
+    pub fn of(data_type: DataType, value: Value) -> Self {
+        Self::from_values(data_type, std::iter::once(value))
+    }
+
     pub fn from_values<'a>(data_type: DataType, values: impl Iterator<Item = Value<'a>>) -> Self {
         let mut builder = ArrayBuilder::new(data_type);
         values.for_each(|value| builder.push_value(value));

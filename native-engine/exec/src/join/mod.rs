@@ -87,9 +87,10 @@ impl Operator for Join {
         });
         let rows = Box::new(self.build.input.consume(cx).map(|batch| {
             let mut batch = batch?;
-            batch
-                .columns
-                .push(Vector::constant(Array::booleans(iter::once(false)).into(), batch.len));
+            batch.columns.push(Vector::constant(
+                Array::of(DataType::Boolean, false.into()).into(),
+                batch.len,
+            ));
             Ok(batch)
         }));
         let build = match &self.shared {

@@ -100,7 +100,7 @@ fn nulls(types: &[DataType], len: usize) -> impl Iterator<Item = Vector> {
 }
 
 fn flag(value: bool, len: usize) -> Vector {
-    Vector::constant(Array::booleans([value].into_iter()).into(), len)
+    Vector::constant(Array::of(DataType::Boolean, value.into()).into(), len)
 }
 
 impl Operator for Window {

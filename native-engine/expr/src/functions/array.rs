@@ -1,22 +1,21 @@
 //! Structs and arrays.
 
 use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 use std::iter::repeat_n;
 
-use ferro_vector::nested::{List, fields, write_array, write_joined, write_struct};
-use ferro_vector::{DataType, Value};
+use ferro_vector::nested::{List, fields, structs, write_array, write_joined};
+use ferro_vector::{Batch, DataType, Native, Value, Vector, with_native};
 use smallvec::SmallVec;
 
-use super::Call;
-use super::comparison::extreme;
-use super::spelling::append;
+use super::printing::append;
+use super::set::is_ambiguous;
+use super::{Call, comparison};
 use crate::Kernel;
-use crate::row::{Row, Shared};
+use crate::row::Row;
 
 /// Longer arrays than this are made by the host, which has its own limit.
 const MAX_MADE: usize = 1 << 20;
-
-type Items<'a> = SmallVec<[Value<'a>; 8]>;
 
 pub fn bind(call: &Call) -> Option<Kernel> {
     inspect(call).or_else(|| make(call))
@@ -25,17 +24,12 @@ pub fn bind(call: &Call) -> Option<Kernel> {
 /// Functions that give something other than an array.
 fn inspect(call: &Call) -> Option<Kernel> {
     let (result, ansi) = (call.result, call.is_ansi());
-    let position = |row: Row| {
-        let (wanted, data_type) = (row.value(1), row.data_type(1));
-        row.list(0).iter().position(|item| same(item, wanted, data_type))
-    };
+    let position = |row: Row| row.list(0).position(row.value(1), row.data_type(1));
     Some(match (call.name, result) {
-        ("struct", DataType::Struct(types)) => {
-            Kernel::to_optional_bytes(result, 0, move |row, out| {
-                write_struct(out, types, row.values());
-                Some(true)
-            })
-        }
+        ("struct", _) => Kernel::new(move |fields| {
+            let columns = fields.iter().cloned().map(Vector::from).collect();
+            Ok(structs(result, Batch::new(columns, fields[0].len())))
+        }),
         ("field", _) => {
             let (DataType::Struct(types), number) =
                 (call.input(0), call.literal(1)?.values::<i32>()[0])
@@ -69,15 +63,8 @@ fn inspect(call: &Call) -> Option<Kernel> {
         }
         ("array_min" | "array_max", _) => {
             let wins = if call.name == "array_min" { Ordering::Less } else { Ordering::Greater };
-            Kernel::to_value(result, 1, move |row| Some(extreme(row.list(0).iter(), result, wins)))
+            Kernel::to_value(result, 1, move |row| Some(extreme(row.list(0), result, wins)))
         }
-        ("arrays_overlap", _) => Kernel::to_value(result, 2, |row| {
-            let (a, b) = (row.list(0), row.list(1));
-            let overlap = common(row, true)?.iter().any(|item| !item.is_null());
-            let unknown =
-                !overlap && a.len > 0 && b.len > 0 && a.iter().chain(b.iter()).any(Value::is_null);
-            Some((!unknown).then_some(overlap).into())
-        }),
         // The separator, and what stands for a null if anything does.
         ("array_join", _) => Kernel::to_bytes(result, |row, out| {
             let null = row.values().nth(2).and_then(Value::bytes);
@@ -92,7 +79,7 @@ fn inspect(call: &Call) -> Option<Kernel> {
 
 fn make(call: &Call) -> Option<Kernel> {
     let DataType::Array(&element) = call.result else { return None };
-    let (result, all) = (call.result, usize::MAX);
+    let result = call.result;
     Some(match call.name {
         "array" => Kernel::to_optional_bytes(result, 0, move |row, out| {
             write_array(out, element, row.values());
@@ -107,51 +94,52 @@ fn make(call: &Call) -> Option<Kernel> {
             write_array(out, element, row.list(0).iter().rev());
             Some(())
         }),
-        "array_append" => {
-            list(result, 1, |row| Some(row.list(0).iter().chain([row.value(1)]).collect()))
-        }
+        "array_append" => Kernel::to_optional_bytes(result, 1, move |row, out| {
+            let list = row.list(0);
+            let item = |at| if at < list.len { list.get(at) } else { row.value(1) };
+            write_array(out, element, (0..list.len + 1).map(item));
+            Some(true)
+        }),
         // The count comes first.
-        "array_repeat" => list(result, 1, |row| {
-            Some(
-                repeat_n(
-                    row.value(1),
-                    Some(row.int(0).max(0) as usize).filter(|&len| len < MAX_MADE)?,
-                )
-                .collect(),
-            )
+        "array_repeat" => Kernel::to_optional_bytes(result, 1, move |row, out| {
+            let len = Some(row.int(0).max(0) as usize).filter(|&len| len < MAX_MADE)?;
+            write_array(out, element, repeat_n(row.value(1), len));
+            Some(true)
         })
         .raising_if(true),
-        "array_insert" => list(result, 2, |row| {
-            let mut items: Items = row.list(0).iter().collect();
-            let at =
+        "array_insert" => Kernel::to_optional_bytes(result, 2, move |row, out| {
+            let list = row.list(0);
+            let new =
                 usize::try_from(row.int(1)).ok()?.checked_sub(1).filter(|&at| at < MAX_MADE)?;
-            items.resize(items.len().max(at), Value::Null);
-            items.insert(at, row.value(2));
-            Some(items)
+            let item = |at: usize| match at - usize::from(at > new) {
+                _ if at == new => row.value(2),
+                old if old < list.len => list.get(old),
+                _ => Value::Null,
+            };
+            write_array(out, element, (0..list.len.max(new) + 1).map(item));
+            Some(true)
         })
         .raising_if(true),
-        "array_remove" => list(result, all, move |row| {
+        "array_remove" => Kernel::to_bytes(result, move |row, out| {
             let unwanted = row.value(1);
-            Some(row.list(0).iter().filter(|item| !same(*item, unwanted, element)).collect())
+            write_kept(out, element, row.list(0), |_, item| item.compare(unwanted, element).is_ne())
         }),
         // The elements for which the second array is true.
-        "array_select" => list(result, all, |row| {
-            Some(
-                row.list(0)
-                    .iter()
-                    .zip(row.list(1).iter())
-                    .filter(|pair| pair.1 == true.into())
-                    .map(|pair| pair.0)
-                    .collect(),
-            )
+        "array_select" => Kernel::to_bytes(result, move |row, out| {
+            let flags = row.list(1);
+            write_kept(out, element, row.list(0), |at, _| {
+                matches!(flags.get(at), Value::Integer(1))
+            })
         }),
-        "slice" => list(result, all, |row| {
+        "slice" => Kernel::to_bytes(result, move |row, out| {
             let (items, start) =
                 (row.list(0), Some(i64::from(row.int(1))).filter(|&start| start != 0)?);
             let first =
                 usize::try_from(if start > 0 { start - 1 } else { items.len as i64 + start })
                     .unwrap_or(usize::MAX);
-            Some(items.iter().skip(first).take(row.int(2).try_into().ok()?).collect())
+            let len = usize::try_from(row.int(2)).ok()?;
+            write_array(out, element, (first..items.len).take(len).map(|at| items.get(at)));
+            Some(())
         })
         .raising_if(true),
         "flatten" => Kernel::to_optional_bytes(result, 1, move |row, out| {
@@ -159,16 +147,10 @@ fn make(call: &Call) -> Option<Kernel> {
                 row.list(0).iter().map(|inner| Some(List::new(element, inner.bytes()?))).collect();
             Some(inner.map(|inner| write_joined(out, element, &inner)).is_some())
         }),
-        "array_distinct" | "array_union" => list(result, all, move |row| {
-            let mut items = Items::new();
-            (0..row.values().len()).for_each(|argument| items.extend(row.list(argument).iter()));
-            distinct(items, element)
-        }),
-        "array_intersect" => list(result, all, |row| common(row, true)),
-        "array_except" => list(result, all, |row| common(row, false)),
         // Whether it ascends, and whether nulls come first.
-        "sort_array" => list(result, all, move |row| {
-            let mut items = unambiguous(row.list(0).iter().collect())?;
+        "sort_array" => Kernel::to_bytes(result, move |row, out| {
+            let list = Some(row.list(0)).filter(|&list| !is_ambiguous(list, element))?;
+            let mut items: SmallVec<[_; 8]> = list.iter().collect();
             let (ascending, nulls_first) = (row.get::<i8>(1) == 1, row.get::<i8>(2) == 1);
             items.sort_by(|a, b| {
                 match if a.is_null() || b.is_null() { nulls_first } else { ascending } {
@@ -176,10 +158,11 @@ fn make(call: &Call) -> Option<Kernel> {
                     false => b.compare(*a, element),
                 }
             });
-            Some(items)
+            write_array(out, element, items.iter().copied());
+            Some(())
         }),
         // Of longs: the first, the last, and the step if one is given.
-        "sequence" => list(result, all, |row| {
+        "sequence" => Kernel::to_bytes(result, move |row, out| {
             let (first, last) = (i128::from(row.long(0)), i128::from(row.long(1)));
             let step = if row.values().len() > 2 {
                 row.long(2).into()
@@ -189,23 +172,44 @@ fn make(call: &Call) -> Option<Kernel> {
             let steps = (last - first)
                 .checked_div(step)
                 .filter(|&steps| (last - first).signum() * step >= 0 && steps < MAX_MADE as i128)?;
-            Some((0..=steps).map(|n| Value::Integer((first + n * step) as i64)).collect())
+            let item = |n: usize| Value::Integer((first + n as i128 * step) as i64);
+            write_array(out, element, (0..steps as usize + 1).map(item));
+            Some(())
         })
         .raising_if(true),
         _ => return None,
     })
 }
 
-fn list(
-    result: DataType,
-    strict: usize,
-    items: impl for<'a> Fn(Row<'a>) -> Option<Items<'a>> + Shared,
-) -> Kernel {
-    let element = result.children()[0];
-    Kernel::to_optional_bytes(result, strict, move |row, out| {
-        write_array(out, element, items(row)?.iter().copied());
-        Some(true)
-    })
+/// Writes the elements that `keeps` accepts, given their position too.
+#[inline(always)]
+pub fn write_kept(
+    out: &mut Vec<u8>,
+    element: DataType,
+    list: List,
+    keeps: impl Fn(usize, Value) -> bool,
+) -> Option<()> {
+    let mut kept = SmallVec::<[u32; 16]>::new();
+    for at in 0..list.len {
+        if keeps(at, list.get(at)) {
+            kept.push(at as u32);
+        }
+    }
+    write_array(out, element, kept.iter().map(|&at| list.get(at as usize)));
+    Some(())
+}
+
+/// The first of the least or the greatest elements that are not null.
+#[inline]
+fn extreme(list: List<'_>, element: DataType, wins: Ordering) -> Value<'_> {
+    match list.dense().filter(|slots| !slots.is_empty()) {
+        Some(slots) => with_native!(element, T => {
+            let key = |at: usize| T::from_le_bytes(slots.as_chunks().0[at]).key();
+            let better = |best, at| select_unpredictable(key(at).cmp(&key(best)) == wins, at, best);
+            list.get((1..list.len).fold(0, better))
+        }, view => unreachable!("a view is not dense")),
+        None => comparison::extreme(list.iter(), element, wins),
+    }
 }
 
 fn item(list: List<'_>, index: i64, ansi: bool) -> Option<Value<'_>> {
@@ -214,54 +218,7 @@ fn item(list: List<'_>, index: i64, ansi: bool) -> Option<Value<'_>> {
     found.or((!ansi).then_some(Value::Null))
 }
 
-#[inline(always)]
-pub fn same(a: Value, b: Value, data_type: DataType) -> bool {
-    a.compare(b, data_type).is_eq()
-}
-
 /// What was not found might be one of the nulls.
 fn known(found: bool, list: List) -> Value<'static> {
-    (found || !list.iter().any(Value::is_null)).then_some(found).into()
-}
-
-/// Spark's releases differ on whether the two zeros, or two NaNs, are one value in a set.
-fn unambiguous(items: Items) -> Option<Items> {
-    let is_ambiguous = |item: &Value| matches!(item, Value::Float(x) if x.is_nan() || x.to_bits() == (-0.0f64).to_bits());
-    (!items.iter().any(is_ambiguous)).then_some(items)
-}
-
-/// Up to this many items are compared pair by pair.
-const FEW: usize = 16;
-
-/// For each item, whether it is the first of its value.
-fn firsts(items: &[Value], element: DataType) -> SmallVec<[bool; FEW]> {
-    if items.len() <= FEW {
-        let is_first = |at: usize| !items[..at].iter().any(|&item| same(item, items[at], element));
-        return (0..items.len()).map(is_first).collect();
-    }
-    let mut order: Vec<usize> = (0..items.len()).collect();
-    order.sort_by(|&a, &b| items[a].compare(items[b], element));
-    let mut firsts = SmallVec::from_elem(false, items.len());
-    order
-        .chunk_by(|&a, &b| same(items[a], items[b], element))
-        .for_each(|run| firsts[run[0]] = true);
-    firsts
-}
-
-pub fn distinct(items: Items, element: DataType) -> Option<Items> {
-    let mut items = unambiguous(items)?;
-    let mut firsts = firsts(&items, element).into_iter();
-    items.retain(|_| firsts.next() == Some(true));
-    Some(items)
-}
-
-/// The distinct elements of the first array that are in the second, or those that are not.
-fn common(row: Row, shared: bool) -> Option<Items> {
-    let (a, b, element) = (row.list(0), row.list(1), row.element_type(0));
-    let mut own = distinct(a.iter().collect(), element)?;
-    let mut both = unambiguous(b.iter().collect())?;
-    both.extend_from_slice(&own);
-    let mut new = firsts(&both, element).into_iter().skip(b.len);
-    own.retain(|_| new.next() != Some(shared));
-    Some(own)
+    (found || !list.has_nulls()).then_some(found).into()
 }

@@ -8,9 +8,9 @@ use ferro_vector::{Value, with_float, with_integer};
 use super::Call;
 use super::arithmetic::round;
 use super::decimal::{Shape, power, rescale, with_unscaled};
-use super::spelling;
 use super::string::{trim_end, trim_start};
 use super::zone::{DAY, SECOND, Zone};
+use super::{printing, spelling};
 use crate::kernel::Missing;
 use crate::{Kernel, Mode};
 
@@ -26,7 +26,7 @@ pub fn bind(call: &Call) -> Option<Kernel> {
         "print" => {
             let (zone, null) = (call.zone(1)?, call.text(2)?.to_owned());
             Kernel::to_bytes(to, move |row, out| {
-                spelling::write_value(out, from, row.value(0), &zone, &null)
+                printing::write_value(out, from, row.value(0), &zone, &null)
             })
             .taking(1)
         }

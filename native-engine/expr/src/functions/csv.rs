@@ -7,7 +7,7 @@ use ferro_vector::{DataType, Value};
 
 use super::Call;
 use super::pattern::{Formats, Pattern};
-use super::spelling::write_value;
+use super::printing::write_value;
 use super::string::find;
 use crate::Kernel;
 

@@ -8,7 +8,7 @@ use sha1::Sha1;
 use sha2::{Sha224, Sha256, Sha384, Sha512};
 
 use super::Call;
-use super::spelling::append;
+use super::printing::append;
 use crate::Kernel;
 
 /// The characters in a line of MIME's Base64.

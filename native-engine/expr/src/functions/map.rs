@@ -1,41 +1,30 @@
 //! Maps. Most of Spark's functions on them are those on the arrays of their keys and values.
 
-use ferro_vector::nested::{map_parts, write_map};
-use ferro_vector::{DataType, Value};
+use ferro_vector::nested::{map_parts, write_parts};
 
 use super::Call;
-use super::array::{distinct, same};
+use super::set::Set;
 use crate::Kernel;
 
 pub fn bind(call: &Call) -> Option<Kernel> {
     let result = call.result;
-    Some(match (call.name, result) {
-        ("map_keys", _) => {
-            Kernel::to_value(result, 1, |row| Some(map_parts(row.bytes(0)).0.into()))
-        }
-        ("map_values", _) => {
-            Kernel::to_value(result, 1, |row| Some(map_parts(row.bytes(0)).1.into()))
-        }
-        ("map_get", _) => Kernel::to_value(result, 2, |row| {
-            let ((keys, values), wanted) = (row.map(0), row.value(1));
-            Some(
-                keys.iter()
-                    .position(|key| same(key, wanted, row.data_type(1)))
-                    .map(|at| values.get(at))
-                    .into(),
-            )
+    Some(match call.name {
+        "map_keys" => Kernel::to_value(result, 1, |row| Some(map_parts(row.bytes(0)).0.into())),
+        "map_values" => Kernel::to_value(result, 1, |row| Some(map_parts(row.bytes(0)).1.into())),
+        "map_get" => Kernel::to_value(result, 2, |row| {
+            let (keys, values) = row.map(0);
+            Some(keys.position(row.value(1), row.data_type(1)).map(|at| values.get(at)).into())
         }),
         // The host raises for a null or a repeated key, or applies its policy.
-        ("map_from_arrays", DataType::Map(&key, &value)) => {
-            Kernel::to_bytes(result, move |row, out| {
-                let (keys, values) = (row.list(0), row.list(1));
-                let unique =
-                    distinct(keys.iter().filter(|key| !Value::is_null(*key)).collect(), key)?.len();
-                (unique == keys.len && unique == values.len)
-                    .then(|| write_map(out, (key, value), keys.iter().zip(values.iter())))
+        "map_from_arrays" => Kernel::to_bytes(result, |row, out| {
+            let keys = row.list(0);
+            let sound =
+                keys.len == row.list(1).len && !keys.has_nulls() && !Set::of(row, 0)?.has_repeats();
+            sound.then(|| {
+                write_parts(out, |out| out.extend(row.bytes(0)), |out| out.extend(row.bytes(1)))
             })
-            .raising_if(true)
-        }
+        })
+        .raising_if(true),
         _ => return None,
     })
 }

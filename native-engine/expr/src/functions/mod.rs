@@ -9,13 +9,16 @@ mod csv;
 mod datetime;
 mod decimal;
 mod encoding;
+mod fdlibm;
 pub mod hash;
 mod json;
 mod map;
 mod math;
 mod pattern;
 pub mod percentile;
+mod printing;
 mod regexp;
+mod set;
 mod spelling;
 mod string;
 mod url;
@@ -46,6 +49,7 @@ impl Call<'_> {
             bloom::bind,
             math::bind,
             array::bind,
+            set::bind,
             map::bind,
             pattern::bind,
             regexp::bind,

@@ -6,7 +6,8 @@ use ferro_vector::{DataType, Value};
 
 use super::Call;
 use super::datetime::make_date;
-use super::spelling::{self, append, digits, fraction, micros_of_day, offset, write_padded};
+use super::printing::{append, write_padded};
+use super::spelling::{self, digits, fraction, micros_of_day, offset};
 use super::zone::{DAY, SECOND, Zone};
 use crate::Kernel;
 
@@ -21,7 +22,11 @@ pub fn bind(call: &Call) -> Option<Kernel> {
         }
         "parse_time" => {
             let (pattern, zone) = (Pattern::new(call.text(1)?), call.zone(2)?);
-            Kernel::to_number(call.result, move |row| pattern.parse(row.bytes(0), &zone))
+            let raises = call.is_ansi();
+            Kernel::to_value(call.result, 1, move |row| match pattern.parse(row.bytes(0), &zone) {
+                Some(instant) => Some(instant.into()),
+                None => (!raises && pattern.rules_out(row.bytes(0))).then_some(Value::Null),
+            })
         }
         _ => return None,
     };
@@ -125,6 +130,33 @@ impl Pattern {
     fn parse(&self, text: &[u8], zone: &Zone) -> Option<i64> {
         let (local, offset) = self.parse_local(text)?;
         offset.map_or_else(|| zone.instant(local), |offset| Some(local - offset))
+    }
+
+    /// Whether the text has another shape altogether. Spark's legacy parser must fail on it too, or
+    /// Spark may raise. That one skips blanks before a number, and reads signs, `E` and `NaN` in it.
+    fn rules_out(&self, mut text: &[u8]) -> bool {
+        for (at, token) in self.0.iter().enumerate() {
+            let Some(&next) = text.first() else { return true };
+            let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+            let len = match (token, self.0.get(at + 1)) {
+                (
+                    Token::Literal(b'0'..=b'9') | Token::Field(b'X', _) | Token::Field(b'M', 3),
+                    _,
+                ) => return false,
+                (Token::Literal(byte), _) if next.eq_ignore_ascii_case(byte) => 1,
+                (Token::Literal(_), _) => return next.is_ascii() && next != b'E',
+                _ if digits == 0 => return next.is_ascii_alphabetic() && next != b'N',
+                // A month or a day that begins with a sign is out of range.
+                (Token::Field(_, width), Some(Token::Field(b'M' | b'd', 2))) => {
+                    return digits <= *width
+                        && text.get(digits).is_none_or(u8::is_ascii_punctuation);
+                }
+                (_, Some(Token::Field(..))) => return false,
+                _ => digits,
+            };
+            text = &text[len..];
+        }
+        false
     }
 
     /// The wall clock's time and any offset. Declines text that does not fit the pattern exactly.

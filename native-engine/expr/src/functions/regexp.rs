@@ -12,7 +12,7 @@ use regex::Regex;
 use smallvec::SmallVec;
 
 use super::Call;
-use super::spelling::append;
+use super::printing::append;
 use crate::Kernel;
 use crate::row::Row;
 

@@ -9,7 +9,7 @@ use memchr::memmem::{self, Finder};
 use smallvec::{SmallVec, smallvec};
 
 use super::Call;
-use super::spelling::append;
+use super::printing::append;
 use crate::Kernel;
 use crate::kernel::any_null;
 use crate::row::{MAX_BYTES, Row, Shared};

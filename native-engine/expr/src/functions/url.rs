@@ -5,7 +5,7 @@ use regex::bytes::Regex;
 
 use super::Call;
 use super::encoding::{UPPER, hex_byte, write_hex};
-use super::spelling::append;
+use super::printing::append;
 use crate::Kernel;
 
 pub fn bind(call: &Call) -> Option<Kernel> {

@@ -1,4 +1,6 @@
+use std::collections::VecDeque;
 use std::fs::File;
+use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 
@@ -7,9 +9,12 @@ use ferro_expr::Statistics;
 use ferro_memory::{Cache, FileSplit};
 use ferro_vector::{Error, Field, Result, Vector};
 use parquet::errors::ParquetError;
-use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::metadata::{
+    ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData,
+};
 
 use super::column::ColumnReader;
+use super::index::{PageIndex, RowFilter, candidates};
 use super::nested::{LeafReader, Tree};
 use super::pages::Pages;
 use super::schema::{FileColumn, ReadOptions, resolve};
@@ -22,6 +27,11 @@ static FOOTERS: Cache<(String, u64, i128), ParquetMetaData> = Cache::new(32 << 2
 const FOOTER_GUESS: u64 = 64 << 10;
 /// Ranges of a remote file that lie closer than this are fetched in one request.
 const MAX_GAP: u64 = 1 << 20;
+/// The page index is consulted where there is this much to read. A remote file's costs a request.
+const INDEXED_LOCAL_BYTES: u64 = 64 << 10;
+const INDEXED_REMOTE_BYTES: u64 = 8 << 20;
+/// A nested column skips at least this many rows at a time.
+const SKIPPED_ROWS: usize = 1024;
 
 /// Reads `len` bytes at an offset of a file that is not local.
 pub type Fetch<'a> = Box<dyn Fn(u64, usize) -> Result<Vec<u8>> + 'a>;
@@ -38,10 +48,12 @@ pub struct ParquetFile<'a> {
 
 /// Readers for one row group. A field that the file lacks has none.
 pub struct RowGroup {
-    pub rows: usize,
+    /// The rows that may match. No others can be read.
+    pub rows: VecDeque<Range<usize>>,
     pub columns: Vec<Option<FieldReader>>,
     pub compressed_bytes: u64,
-    pub uncompressed_bytes: u64,
+    /// The mean, before compression.
+    pub row_bytes: usize,
 }
 
 pub struct FieldReader(Reader);
@@ -59,8 +71,9 @@ impl FieldReader {
             Reader::Flat(column) => return column.read(start, len, selection),
             Reader::Nested(tree, next) => (tree, next),
         };
-        for skipped in (*next..start).step_by(len) {
-            tree.skip(len.min(start - skipped))?;
+        let step = len.max(SKIPPED_ROWS);
+        for skipped in (*next..start).step_by(step) {
+            tree.skip(step.min(start - skipped))?;
         }
         *next = start + len;
         let array = tree.read(len)?;
@@ -92,7 +105,7 @@ impl<'a> ParquetFile<'a> {
         let mut row_groups = Vec::new();
         for (number, group) in metadata.row_groups().iter().enumerate() {
             let first = group.columns().first().ok_or_else(|| Error::invalid("no columns"))?;
-            let middle = byte_range(first)?.0 + group.compressed_size() as u64 / 2;
+            let middle = byte_range(first)?.start + group.compressed_size() as u64 / 2;
             if (split.start..split.start + split.length).contains(&middle) {
                 row_groups.push(number);
             }
@@ -118,69 +131,125 @@ impl<'a> ParquetFile<'a> {
         self.metadata.row_groups()[..row_group].iter().map(|group| group.num_rows()).sum()
     }
 
-    pub fn read(&self, row_group: usize) -> Result<RowGroup> {
+    pub fn read(&self, row_group: usize, filter: &dyn RowFilter) -> Result<RowGroup> {
         let group = self.metadata.row_group(row_group);
-        let rows = usize::try_from(group.num_rows()).map_err(Error::invalid)?;
-        let chunks = || {
-            self.columns
-                .iter()
-                .flatten()
-                .flat_map(Tree::leaves)
-                .map(|column| group.column(column.leaf))
-        };
-        let sources = self.sources(chunks().map(byte_range).collect::<Result<_>>()?)?;
-        let pages = |column: &FileColumn| {
-            let chunk = group.column(column.leaf);
-            let start = byte_range(chunk)?.0;
-            let (_, source) = &sources[sources.partition_point(|source| source.0 <= start) - 1];
-            Pages::new(source.clone(), chunk, rows, column.format)
-        };
-        let reader = |tree: &Tree<FileColumn>| -> Result<_> {
-            Ok(FieldReader(match &tree.leaf {
-                Some(column) => Reader::Flat(ColumnReader::new(pages(column)?)),
-                None => {
-                    Reader::Nested(tree.try_map(&|column| pages(column).map(LeafReader::new))?, 0)
+        let count = usize::try_from(group.num_rows()).map_err(Error::invalid)?;
+        let (rows, indexes) = self.narrow(group, count, filter)?;
+        let mut ranges = Vec::new();
+        for (field, tree) in self.trees().filter(|_| !rows.is_empty()) {
+            for column in tree.leaves() {
+                let whole = byte_range(group.column(column.leaf))?;
+                match &indexes[field] {
+                    Some(index) => ranges.extend(index.byte_ranges(whole.start, &rows)),
+                    None => ranges.push(whole),
                 }
+            }
+        }
+        ranges.retain(|range| !range.is_empty());
+        let compressed_bytes = ranges.iter().map(|range| range.end - range.start).sum();
+        let source = self.source(ranges)?;
+        let pages = |column: &FileColumn, index: Option<PageIndex>| {
+            let (chunk, locations) =
+                (group.column(column.leaf), index.map(|index| index.locations));
+            Pages::new(source.clone(), chunk, count, locations, column.format)
+        };
+        let reader = |tree: &Tree<FileColumn>, index| -> Result<_> {
+            Ok(FieldReader(match &tree.leaf {
+                Some(column) => Reader::Flat(ColumnReader::new(pages(column, index)?)),
+                None => Reader::Nested(
+                    tree.try_map(&|column| pages(column, None).map(LeafReader::new))?,
+                    0,
+                ),
             }))
         };
-        let columns = self.columns.iter().map(|column| column.as_ref().map(reader).transpose());
+        let columns = self.columns.iter().zip(indexes);
+        let columns =
+            columns.map(|(tree, index)| tree.as_ref().map(|tree| reader(tree, index)).transpose());
+        let uncompressed: i64 = self.chunks(group).map(|chunk| chunk.uncompressed_size()).sum();
         Ok(RowGroup {
-            rows,
+            rows: rows.into_iter().filter(|run| !run.is_empty()).collect(),
             columns: columns.collect::<Result<_>>()?,
-            compressed_bytes: chunks().map(|chunk| chunk.compressed_size() as u64).sum(),
-            uncompressed_bytes: chunks().map(|chunk| chunk.uncompressed_size() as u64).sum(),
+            compressed_bytes,
+            row_bytes: uncompressed as usize / count.max(1),
         })
     }
 
-    /// Sources that cover the ranges, each with its offset, in ascending order.
-    fn sources(&self, mut ranges: Vec<(u64, u64)>) -> Result<Vec<(u64, Source)>> {
-        if let Some(local) = &self.local {
-            return Ok(vec![(0, local.clone())]);
+    /// The fields that the file has, with their numbers.
+    fn trees(&self) -> impl Iterator<Item = (usize, &Tree<FileColumn>)> + Clone {
+        self.columns.iter().enumerate().filter_map(|(field, tree)| Some((field, tree.as_ref()?)))
+    }
+
+    fn chunks<'g>(
+        &self,
+        group: &'g RowGroupMetaData,
+    ) -> impl Iterator<Item = &'g ColumnChunkMetaData> {
+        self.trees().flat_map(|(_, tree)| tree.leaves()).map(|column| group.column(column.leaf))
+    }
+
+    /// The rows that the page index does not rule out. If it rules any out, each flat field's pages.
+    fn narrow(
+        &self,
+        group: &RowGroupMetaData,
+        count: usize,
+        filter: &dyn RowFilter,
+    ) -> Result<Narrowed> {
+        let (all, mut indexes) = (0..count, Vec::from_iter(self.columns.iter().map(|_| None)));
+        let flat = self.trees().filter_map(|(field, tree)| Some((field, tree.leaf.as_ref()?)));
+        let tested = flat.clone().filter(|&(field, _)| filter.tests(field));
+        let bytes: i64 = self.chunks(group).map(|chunk| chunk.compressed_size()).sum();
+        let least = if self.local.is_some() { INDEXED_LOCAL_BYTES } else { INDEXED_REMOTE_BYTES };
+        let place = |column: &FileColumn| group.column(column.leaf).column_index_range();
+        let mut places: Vec<_> = tested.clone().filter_map(|(_, column)| place(column)).collect();
+        if places.is_empty() || (bytes as u64) < least {
+            return Ok((vec![all], indexes));
         }
-        ranges.sort_unstable();
+        places.extend(
+            flat.clone().filter_map(|(_, column)| group.column(column.leaf).offset_index_range()),
+        );
+        let source = self.source(places)?;
+        let known = tested.filter_map(|(field, column)| {
+            let pages = PageIndex::read(&source, group, column)?;
+            let statistics = pages.statistics(&source, group, column)?;
+            Some((field, pages, statistics))
+        });
+        let rows = candidates(&known.collect::<Vec<_>>(), count, filter);
+        if rows != [all] {
+            flat.for_each(|(field, column)| {
+                indexes[field] = PageIndex::read(&source, group, column)
+            });
+        }
+        Ok((rows, indexes))
+    }
+
+    /// A source that covers the ranges.
+    fn source(&self, mut ranges: Vec<Range<u64>>) -> Result<Source> {
+        if let Some(local) = &self.local {
+            return Ok(local.clone());
+        }
+        ranges.sort_unstable_by_key(|range| range.start);
         ranges.dedup_by(|next, joined| {
-            let near = next.0 <= joined.1 + MAX_GAP;
+            let near = next.start <= joined.end + MAX_GAP;
             if near {
-                joined.1 = joined.1.max(next.1);
+                joined.end = joined.end.max(next.end);
             }
             near
         });
-        let fetched = ranges.into_iter().map(|(offset, end)| {
-            let bytes = (self.fetch)(offset, (end - offset) as usize)?.into();
-            Ok((offset, Source::Fetched { offset, bytes }))
+        let fetched = ranges.into_iter().map(|Range { start, end }| {
+            Ok((start, (self.fetch)(start, (end - start) as usize)?.into()))
         });
-        fetched.collect()
+        fetched.collect::<Result<_>>().map(Source::Fetched)
     }
 }
 
-/// Where a column chunk starts and ends.
-fn byte_range(chunk: &ColumnChunkMetaData) -> Result<(u64, u64)> {
+type Narrowed = (Vec<Range<usize>>, Vec<Option<PageIndex>>);
+
+fn byte_range(chunk: &ColumnChunkMetaData) -> Result<Range<u64>> {
     let data = chunk.data_page_offset();
     let start = chunk.dictionary_page_offset().unwrap_or(data);
     if start <= 0 || start > data || chunk.compressed_size() < 0 {
         return Err(Error::invalid("a column chunk has no valid offset"));
     }
-    Ok((start as u64, start as u64 + chunk.compressed_size() as u64))
+    Ok(start as u64..start as u64 + chunk.compressed_size() as u64)
 }
 
 fn read_footer(local: Option<&Source>, fetch: &Fetch, len: u64) -> Result<ParquetMetaData> {

@@ -7,6 +7,7 @@
 mod column;
 mod file;
 mod hybrid;
+mod index;
 mod nested;
 mod page;
 mod pages;
@@ -14,10 +15,12 @@ mod plain;
 mod schema;
 mod simd;
 mod source;
+mod statistics;
 mod transcode;
 pub mod write;
 
 pub use file::{Fetch, FieldReader, ParquetFile, RowGroup};
+pub use index::RowFilter;
 pub use schema::ReadOptions;
 
 fn damaged(what: &str) -> ferro_vector::Error {

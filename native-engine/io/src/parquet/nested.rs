@@ -1,7 +1,10 @@
 //! Puts structs, arrays and maps together from the levels of their leaves.
 
+use std::borrow::Cow;
+
 use bytes::Bytes;
 use ferro_vector::nested::{build, structs, write_elements, write_parts};
+use ferro_vector::selection::{gather, positions};
 use ferro_vector::{Array, Batch, DataType, Result, Vector};
 
 use super::column::concat;
@@ -79,10 +82,7 @@ impl LeafReader {
     }
 
     fn count(&self, definitions: &[u8]) -> usize {
-        definitions
-            .iter()
-            .filter(|&&level| i16::from(level) == self.pages.descriptor.max_def_level())
-            .count()
+        count(definitions, self.pages.descriptor.max_def_level() as u8)
     }
 
     /// The entries of the next rows, and their values that are not null. A row may span pages.
@@ -90,9 +90,7 @@ impl LeafReader {
         let (mut levels, mut parts) = (Levels::default(), Vec::new());
         loop {
             let rest = &self.levels.repetitions[self.position..];
-            let is_next =
-                |&level: &u8| level == 0 && rows.checked_sub(1).map(|fewer| rows = fewer).is_none();
-            let end = rest.iter().position(is_next);
+            let end = end_of_rows(rest, &mut rows);
             let entries = self.position..self.position + end.unwrap_or(rest.len());
             self.position = entries.end;
             levels.repetitions.extend_from_slice(&self.levels.repetitions[entries.clone()]);
@@ -113,6 +111,21 @@ impl LeafReader {
     }
 }
 
+fn count(levels: &[u8], wanted: u8) -> usize {
+    memchr::memchr_iter(wanted, levels).count()
+}
+
+/// Where the row after the next `rows` begins, if any does. Counts those that begin before it off.
+fn end_of_rows(repetitions: &[u8], rows: &mut usize) -> Option<usize> {
+    const BLOCK: usize = 256;
+    repetitions.chunks(BLOCK).enumerate().find_map(|(number, block)| {
+        let beginning = count(block, 0);
+        let wanted = std::mem::replace(rows, rows.saturating_sub(beginning));
+        let end = (wanted < beginning).then(|| memchr::memchr_iter(0, block).nth(wanted))??;
+        Some(number * BLOCK + end)
+    })
+}
+
 /// Which entries begin a value of some node: those that repeat no deeper than the arrays around it,
 /// and in which those arrays have an element.
 #[derive(Clone, Copy, Default)]
@@ -122,12 +135,21 @@ struct Slots {
 }
 
 impl Levels {
-    /// The definition level of each value.
-    fn of(&self, slots: Slots) -> impl Iterator<Item = u8> + Clone {
+    fn are(&self, slots: Slots) -> impl ExactSizeIterator<Item = bool> {
         let entries = self.repetitions.iter().zip(&self.definitions);
-        entries
-            .filter(move |&(&r, &d)| r <= slots.repetition && d >= slots.definition)
-            .map(|(_, &d)| d)
+        entries.map(move |(&r, &d)| (r <= slots.repetition) & (d >= slots.definition))
+    }
+
+    /// The entries that begin a value, unless all do.
+    fn starts(&self, slots: Slots) -> Option<Vec<u32>> {
+        (!self.are(slots).fold(true, |all, is| all & is)).then(|| positions(self.are(slots)))
+    }
+
+    /// The definition levels of those entries.
+    fn at(&self, starts: Option<&[u32]>) -> Cow<'_, [u8]> {
+        starts.map_or((&self.definitions[..]).into(), |starts| {
+            gather(&self.definitions, starts).into()
+        })
     }
 }
 
@@ -149,10 +171,9 @@ impl Tree<LeafReader> {
         if let Some(leaf) = &mut self.leaf {
             let (levels, parts) = leaf.read(rows)?;
             let values = (!parts.is_empty()).then(|| concat(parts).flatten());
-            return Ok(Some((
-                spread(data_type, values.as_deref(), levels.of(slots).map(|d| d == defined))?,
-                levels,
-            )));
+            let definitions = levels.at(levels.starts(slots).as_deref());
+            let array = spread(data_type, values.as_deref(), &definitions, defined)?;
+            return Ok(Some((array, levels)));
         }
         let inner = match data_type {
             DataType::Struct(_) => slots,
@@ -162,23 +183,27 @@ impl Tree<LeafReader> {
         let (children, levels): (Vec<_>, Vec<_>) =
             children.map(|child| child.map(Option::unzip)).collect::<Result<_>>()?;
         let Some(levels) = levels.into_iter().flatten().next() else { return Ok(None) };
-        let len = levels.of(inner).count();
+        let (starts, elements) = (levels.starts(slots), levels.starts(inner));
+        let len = elements.as_ref().map_or(levels.definitions.len(), Vec::len);
         if children.iter().flatten().any(|child| child.len() != len) {
             return Err(damaged("levels disagree"));
         }
         let children = children.into_iter().zip(&self.children);
         let children =
             children.map(|(child, tree)| child.unwrap_or_else(|| Array::null(tree.data_type, len)));
-        let valid = levels.of(slots).map(|level| level >= defined);
+        let definitions = levels.at(starts.as_deref());
+        let valid = definitions.iter().map(|&level| level >= defined);
         if let DataType::Struct(_) = data_type {
             let fields = Batch::new(children.map(Vector::from).collect(), len);
             let nulls = valid.collect::<Vec<_>>().into();
             return Ok(Some((structs(data_type, fields).with_nulls(Some(nulls)), levels)));
         }
-        let (children, offsets): (Vec<_>, _) = (children.collect(), offsets(&levels, slots, inner));
+        let (children, offsets): (Vec<_>, _) =
+            (children.collect(), offsets(&levels, starts, elements));
         let array = build(data_type, valid, |row, out| {
-            let write =
-                |out: &mut _, child| write_elements(out, child, offsets[row]..offsets[row + 1]);
+            let write = |out: &mut _, child| {
+                write_elements(out, child, offsets[row] as usize..offsets[row + 1] as usize)
+            };
             match &children[..] {
                 [keys, values] => {
                     write_parts(out, |out| write(out, keys), |out| write(out, values))
@@ -191,40 +216,35 @@ impl Tree<LeafReader> {
 }
 
 /// Where each array's elements begin, and last where they all end.
-fn offsets(levels: &Levels, arrays: Slots, elements: Slots) -> Vec<usize> {
-    let (mut offsets, mut count) = (Vec::new(), 0);
-    for (&repetition, &definition) in levels.repetitions.iter().zip(&levels.definitions) {
-        if repetition <= arrays.repetition && definition >= arrays.definition {
-            offsets.push(count);
-        }
-        count +=
-            usize::from(repetition <= elements.repetition && definition >= elements.definition);
-    }
-    offsets.push(count);
-    offsets
+fn offsets(levels: &Levels, arrays: Option<Vec<u32>>, elements: Option<Vec<u32>>) -> Vec<u32> {
+    let entries = levels.definitions.len() as u32;
+    let mut starts = arrays.unwrap_or_else(|| (0..entries).collect());
+    starts.push(entries);
+    let Some(elements) = elements else { return starts };
+    let mut before = vec![0; entries as usize + 1];
+    elements.iter().for_each(|&entry| before[entry as usize + 1] = 1);
+    (1..before.len()).for_each(|entry| before[entry] += before[entry - 1]);
+    gather(&before, &starts)
 }
 
-/// Puts the values in the rows that are valid.
+/// Puts the values in the rows that are defined.
 fn spread(
     data_type: DataType,
     values: Option<&Array>,
-    valid: impl Iterator<Item = bool>,
+    definitions: &[u8],
+    defined: u8,
 ) -> Result<Array> {
-    let valid: Vec<bool> = valid.collect();
-    let count = valid.iter().filter(|&&valid| valid).count();
+    let count = count(definitions, defined);
     match values {
-        None if count == 0 => Ok(Array::null(data_type, valid.len())),
-        Some(values) if values.len() == count && count == valid.len() => Ok(values.clone()),
+        None if count == 0 => Ok(Array::null(data_type, definitions.len())),
+        Some(values) if values.len() == count && count == definitions.len() => Ok(values.clone()),
         Some(values) if values.len() == count => {
-            let mut seen = 0;
-            let indices: Vec<u32> = valid
-                .iter()
-                .map(|&valid| {
-                    seen += u32::from(valid);
-                    seen.max(1) - 1
-                })
-                .collect();
-            Ok(values.take(&indices).with_nulls(Some(valid.into())))
+            let (mut seen, valid) = (0, definitions.iter().map(|&level| level == defined));
+            let indices = valid.clone().map(|valid| {
+                seen += u32::from(valid);
+                seen.max(1) - 1
+            });
+            Ok(values.take(&indices.collect::<Vec<_>>()).with_nulls(Some(valid.collect())))
         }
         _ => Err(damaged("levels disagree")),
     }

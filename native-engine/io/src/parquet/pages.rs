@@ -5,6 +5,7 @@ use ferro_vector::{Error, Result};
 use parquet::basic::Encoding;
 use parquet::column::page::{Page, PageReader};
 use parquet::file::metadata::ColumnChunkMetaData;
+use parquet::file::page_index::offset_index::PageLocation;
 use parquet::file::properties::ReaderProperties;
 use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::schema::types::ColumnDescPtr;
@@ -37,6 +38,7 @@ impl Pages {
         source: Source,
         chunk: &ColumnChunkMetaData,
         rows: usize,
+        locations: Option<Vec<PageLocation>>,
         format: Format,
     ) -> Result<Self> {
         // Spark reads LZ4 only in Hadoop's framing.
@@ -45,7 +47,7 @@ impl Pages {
             source.into(),
             chunk,
             rows,
-            None,
+            locations,
             strict.into(),
         )
         .map_err(Error::invalid)?;
@@ -62,13 +64,11 @@ impl Pages {
         self.entries == 0
     }
 
-    /// Passes the next page without decompressing it, if it has data and at most `most` entries.
+    /// Passes a flat column's next page without decompressing it, if it has at most `most` rows.
     pub fn skip(&mut self, most: usize) -> Result<Option<usize>> {
         let next = self.reader.peek_next_page().map_err(Error::invalid)?;
-        let entries = next
-            .ok_or_else(|| damaged("the column ends early"))?
-            .num_levels
-            .filter(|&entries| entries <= most);
+        let next = next.ok_or_else(|| damaged("the column ends early"))?;
+        let entries = next.num_levels.or(next.num_rows).filter(|&entries| entries <= most);
         if let Some(entries) = entries {
             self.reader.skip_next_page().map_err(Error::invalid)?;
             self.entries = self.entries.saturating_sub(entries);

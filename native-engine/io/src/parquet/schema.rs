@@ -2,12 +2,10 @@
 
 use std::collections::HashMap;
 
-use ferro_expr::{Scalar, Statistics};
-use ferro_vector::rows::from_big_endian;
+use ferro_expr::Scalar;
 use ferro_vector::{DataType, Error, Field, Result};
 use parquet::basic::{ConvertedType as C, LogicalType, Repetition, TimeUnit, Type as Physical};
-use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
-use parquet::file::statistics::Statistics as Stored;
+use parquet::file::metadata::ParquetMetaData;
 use parquet::schema::types::{ColumnDescriptor, Type};
 
 use super::nested::Tree;
@@ -253,35 +251,4 @@ fn layout(column: &ColumnDescriptor, wanted: DataType) -> Option<Layout> {
         (P::FIXED_LEN_BYTE_ARRAY, C::NONE, T::Binary) => Layout::Fixed(fixed?),
         _ => return None,
     })
-}
-
-impl FileColumn {
-    pub fn statistics(&self, group: &RowGroupMetaData) -> Statistics {
-        let Some(stored) = group.column(self.leaf).statistics() else { return Statistics::UNKNOWN };
-        let Format { layout, data_type } = self.format;
-        let bound = |bytes: Option<&[u8]>| match (stored, layout) {
-            (Stored::Int32(_), Layout::Int32) => {
-                Some(Scalar::Integer(i32::from_le_bytes(bytes?.try_into().ok()?).into()))
-            }
-            (Stored::Int64(_), Layout::Int64 | Layout::Millis) => {
-                let value = i128::from(i64::from_le_bytes(bytes?.try_into().ok()?));
-                Some(Scalar::Integer(if layout == Layout::Millis { value * 1000 } else { value }))
-            }
-            // Old writers ordered bytes as signed.
-            (_, Layout::Bytes | Layout::Fixed(_)) if !stored.is_min_max_deprecated() => {
-                Some(match data_type {
-                    DataType::Decimal { .. } => Scalar::Integer(from_big_endian(bytes?)),
-                    _ => Scalar::Bytes(bytes?.into()),
-                })
-            }
-            _ => None,
-        };
-        Statistics {
-            min: bound(stored.min_bytes_opt()),
-            max: bound(stored.max_bytes_opt()),
-            may_have_nulls: stored.null_count_opt() != Some(0),
-            may_have_values: stored.null_count_opt()
-                != Some(group.column(self.leaf).num_values() as u64),
-        }
-    }
 }

@@ -16,15 +16,25 @@ const HEADER_BYTES: usize = 256;
 pub enum Source {
     /// Read a page at a time, so that a skipped page costs nothing.
     Local { file: Arc<File>, len: u64 },
-    /// A range of a remote file, fetched whole.
-    Fetched { offset: u64, bytes: Bytes },
+    /// Ranges of a remote file, each after its offset, in ascending order.
+    Fetched(Arc<[(u64, Bytes)]>),
+}
+
+/// What has been fetched from an offset on.
+fn fetched(ranges: &[(u64, Bytes)], start: u64) -> Bytes {
+    let range = ranges[..ranges.partition_point(|range| range.0 <= start)].last();
+    range.map_or_else(Bytes::new, |(offset, bytes)| {
+        bytes.slice(bytes.len().min((start - offset) as usize)..)
+    })
 }
 
 impl Length for Source {
     fn len(&self) -> u64 {
         match self {
             Self::Local { len, .. } => *len,
-            Self::Fetched { offset, bytes } => offset + bytes.len() as u64,
+            Self::Fetched(ranges) => {
+                ranges.last().map_or(0, |(offset, bytes)| offset + bytes.len() as u64)
+            }
         }
     }
 }
@@ -45,9 +55,9 @@ impl ChunkReader for Source {
                 file.read_exact_at(&mut bytes, start)?;
                 Ok(bytes.into())
             }
-            Self::Fetched { offset, bytes } => {
-                let start = start.checked_sub(*offset).ok_or_else(outside)? as usize;
-                Ok(bytes.slice(start..start + length))
+            Self::Fetched(ranges) => {
+                let bytes = fetched(ranges, start);
+                (length <= bytes.len()).then(|| bytes.slice(..length)).ok_or_else(outside)
             }
         }
     }
@@ -60,7 +70,11 @@ pub struct Cursor {
 
 impl Read for Cursor {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        let len = self.source.len().saturating_sub(self.position).min(buffer.len() as u64) as usize;
+        let left = match &self.source {
+            Source::Local { len, .. } => len.saturating_sub(self.position) as usize,
+            Source::Fetched(ranges) => fetched(ranges, self.position).len(),
+        };
+        let len = left.min(buffer.len());
         buffer[..len].copy_from_slice(&self.source.get_bytes(self.position, len)?);
         self.position += len as u64;
         Ok(len)

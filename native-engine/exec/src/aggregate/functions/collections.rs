@@ -1,5 +1,7 @@
 //! Functions that keep their values. The buffer is the bytes in which Spark serialises its own.
 
+use std::collections::HashSet;
+
 use ferro_expr::functions::percentile::counted;
 use ferro_vector::nested::{List, build, field, write_array, write_struct};
 use ferro_vector::{Array, ArrayRef, DataType, Result, Value};
@@ -44,8 +46,9 @@ impl Values {
     }
 
     fn distinct(&self) -> Self {
-        let (mut seen, mut kept) =
-            (std::collections::HashSet::with_hasher(FixedState::default()), Self::default());
+        let mut seen =
+            HashSet::with_capacity_and_hasher(self.iter().count(), FixedState::default());
+        let mut kept = Self(Vec::with_capacity(self.0.len()));
         self.iter().filter(|bytes| seen.insert(*bytes)).for_each(|bytes| kept.push(bytes));
         kept
     }

@@ -2,9 +2,10 @@
 
 mod bloom;
 mod collections;
+mod hyperloglog;
 mod kept;
 mod moments;
-mod sketches;
+mod quantiles;
 mod sums;
 
 use std::cmp::Ordering;
@@ -17,9 +18,10 @@ use ferro_vector::{DataType, Physical, with_integer, with_native};
 use super::fold::{Bytes, Fold, Function};
 use bloom::Bloom;
 use collections::{Collect, Counts};
+use hyperloglog::HyperLogLog;
 use kept::{Bitwise, Edge, Extreme, ExtremeBy};
 use moments::{Comoments, Merging, Moments};
-use sketches::{HyperLogLog, Quantiles};
+use quantiles::Quantiles;
 use sums::{Count, DecimalFold, DecimalSum, DoubleSum, LongSum};
 
 /// `arguments` is the value or the buffer's columns, and then any literal that the function needs.

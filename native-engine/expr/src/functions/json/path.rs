@@ -10,7 +10,7 @@ use smallvec::{SmallVec, smallvec};
 use super::write::write_string;
 use crate::Kernel;
 use crate::functions::Call;
-use crate::functions::spelling::{append, write_float};
+use crate::functions::printing::{append, write_float};
 
 const MAX_DEPTH: usize = 100;
 

@@ -6,7 +6,7 @@ use ferro_vector::{DataType, Field, Value};
 use crate::Kernel;
 use crate::functions::encoding::{UPPER, write_hex};
 use crate::functions::pattern::Pattern;
-use crate::functions::spelling::{append, write_value};
+use crate::functions::printing::{append, write_value};
 use crate::functions::zone::Zone;
 
 pub fn kernel(schema: Field, zone: Zone) -> Kernel {

@@ -40,6 +40,11 @@ public final class Differ {
 
   /** The share of the rows that the engine gave alone. Throws where the two differ. */
   public double check(String expression) {
+    return check(expression, CHECKED_FAILURES);
+  }
+
+  /** Of the rows on which Spark raises, only so many are tried in the engine. */
+  public double check(String expression, int checkedFailures) {
     LogicalPlan plan = table.selectExpr(expression).queryExecution().optimizedPlan();
     List<Project> steps = new ArrayList<>();
     for (LogicalPlan node = plan; node instanceof Project; node = ((Project) node).child()) {
@@ -62,7 +67,7 @@ public final class Differ {
       } catch (Exception raised) {
         // A map's builder keeps the entries of a row that failed.
         spark = expression.contains("map") || expression.contains("_keys") ? compile(steps) : spark;
-        if (failures++ < CHECKED_FAILURES) {
+        if (failures++ < checkedFailures) {
           checkRaises(steps, row, raised);
         }
       }

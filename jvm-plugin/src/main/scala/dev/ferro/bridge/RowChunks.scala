@@ -6,8 +6,8 @@ import scala.util.control.NonFatal
 
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{
+  BoundReference,
   InterpretedUnsafeProjection,
-  Literal,
   UnsafeProjection,
   UnsafeRow
 }
@@ -47,10 +47,11 @@ object RowChunks {
     builder.finish()
   }
 
-  /** A chunk of one row, for which nothing is compiled. */
-  def ofValues(values: Seq[Any], types: Seq[DataType]): Array[Byte] = {
-    val row = values.zip(types).map { case (value, dataType) => Literal(value, dataType) }
-    of(Iterator(InterpretedUnsafeProjection.createProjection(row)(InternalRow.empty)))
+  /** Makes chunks of one row, for which nothing is compiled. */
+  def ofValues(types: Seq[DataType]): Seq[Any] => Array[Byte] = {
+    val fields = types.indices.map(n => BoundReference(n, types(n), nullable = true))
+    val projection = InterpretedUnsafeProjection.createProjection(fields)
+    values => of(Iterator(projection(InternalRow.fromSeq(values))))
   }
 
   def ofLongs(values: Seq[Long]): Array[Byte] = {

@@ -2,9 +2,10 @@ package dev.ferro.convert
 
 import dev.ferro.bridge.FerroException
 import dev.ferro.exec._
-import dev.ferro.rewrite.{HashJoinStrategy, PendingJoin}
-import dev.ferro.translate.Expressions
+import dev.ferro.rewrite.{Harmless, HashJoinStrategy, PendingJoin}
+import dev.ferro.translate.{Expressions, Scans}
 import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.catalyst.expressions.{And, Expression, PredicateHelper}
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.catalyst.trees.{TreeNodeTag, TreePattern}
 import org.apache.spark.sql.execution._
@@ -23,7 +24,7 @@ import org.apache.spark.sql.ferro.{FerroConf, Tasks}
  * Replaces each operator that `Placement` puts in the engine, once Spark has finished planning:
  * under adaptive execution, a stage at a time.
  */
-final class ConvertToFerro(session: SparkSession) extends Rule[SparkPlan] {
+final class ConvertToFerro(session: SparkSession) extends Rule[SparkPlan] with PredicateHelper {
   import ConvertToFerro._
 
   private def settings = session.sessionState.conf
@@ -77,6 +78,8 @@ final class ConvertToFerro(session: SparkSession) extends Rule[SparkPlan] {
         FerroOperator.of(limit.withNewChildren(Seq(localLimit(limit.limit, children.head))))
       case write: WriteFilesExec => FerroWrite(write, children.head)
       case limit: LocalLimitExec => localLimit(limit.limit, children.head)
+      case filter: FilterExec =>
+        FerroOperator.of(filter.withNewChildren(children.map(prefiltered(filter.condition))))
       case aggregate: SortAggregateExec =>
         FerroOperator.of(aggregate.withNewChildren(children.map(unsorted)))
       case _ => FerroOperator.of(plan.withNewChildren(children))
@@ -111,6 +114,17 @@ final class ConvertToFerro(session: SparkSession) extends Rule[SparkPlan] {
     case FerroOperator(project: ProjectExec, _) =>
       child.withNewChildren(Seq(localLimit(limit, project.child)))
     case _ => FerroOperator.of(LocalLimitExec(limit, child))
+  }
+
+  /** Spark builds `_metadata` between a scan and its filter, which the scan needs to skip pages. */
+  private def prefiltered(condition: Expression)(child: SparkPlan): SparkPlan = child match {
+    case FerroOperator(ProjectExec(list, scan @ FerroOperator(Scans(), _)), _)
+        if Harmless(condition) && list.forall(_.deterministic) =>
+      splitConjunctivePredicates(condition)
+        .filter(_.references.subsetOf(scan.outputSet))
+        .reduceOption(And(_, _))
+        .fold(child)(early => child.withNewChildren(Seq(FerroOperator.of(FilterExec(early, scan)))))
+    case _ => child
   }
 
   /** Without adaptive execution, partition pruning has a broadcast of its own, to be reused. */

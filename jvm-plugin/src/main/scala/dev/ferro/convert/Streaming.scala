@@ -13,9 +13,11 @@ import org.apache.spark.sql.execution.joins.BaseJoinExec
  */
 object Streaming {
 
+  private val Endless = Set("ContinuousScanExec", "RealTimeStreamScanExec")
+
   /** A source that never ends its task would leave rows waiting for a batch to fill. */
   def obstacleToAll(plan: SparkPlan): Option[String] = plan.collectFirst {
-    case source if Set("ContinuousScan", "RealTimeStreamScan")(kind(source)) =>
+    case source if Endless(source.getClass.getSimpleName) =>
       "Its stream passes on each row at once. With a micro-batch trigger it can run natively."
   }
 
@@ -33,8 +35,11 @@ object Streaming {
   val State =
     "It works on a stream's state, which stays on Spark so that checkpoints do not change. Nothing needs to be done."
 
-  private def readsState(plan: SparkPlan): Boolean = !plan.isInstanceOf[Exchange] &&
-    (Stateful.findFirstIn(kind(plan)).nonEmpty || plan.children.exists(readsState))
+  private object IsStateful extends ClassValue[Boolean] {
+    override def computeValue(node: Class[_]): Boolean =
+      Stateful.findFirstIn(node.getSimpleName).nonEmpty
+  }
 
-  private def kind(plan: SparkPlan) = plan.getClass.getSimpleName.stripSuffix("Exec")
+  private def readsState(plan: SparkPlan): Boolean = !plan.isInstanceOf[Exchange] &&
+    (IsStateful.get(plan.getClass) || plan.children.exists(readsState))
 }

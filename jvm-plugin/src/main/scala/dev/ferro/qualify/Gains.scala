@@ -1,6 +1,6 @@
 package dev.ferro.qualify
 
-import scala.io.{Codec, Source}
+import java.util.Properties
 
 /** For each kind of work, how many times as fast Ferro does it. */
 final case class Gains(byKind: Map[String, Double]) {
@@ -21,10 +21,10 @@ object Gains {
   val Unchanged = "unchanged"
 
   lazy val Shipped: Gains = {
-    val lines = Source
-      .fromInputStream(getClass.getResourceAsStream("gains.properties"))(Codec.UTF8)
-      .getLines()
-    Gains(lines.map(_.split("=")).map(pair => pair.head -> pair.last.toDouble).toMap)
+    val gains = new Properties
+    gains.load(getClass.getResourceAsStream("gains.properties"))
+    val kinds = gains.stringPropertyNames.toArray(Array.empty[String])
+    Gains(kinds.map(kind => kind -> gains.getProperty(kind).toDouble).toMap)
   }
 
   /** How strongly a kind is drawn to the gain of all, in queries' worth of evidence. */

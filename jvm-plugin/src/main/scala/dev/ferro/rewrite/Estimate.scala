@@ -128,7 +128,7 @@ object Estimate extends PredicateHelper {
     case table: LogicalRelation =>
       Some(table.relation)
         .collect { case files: HadoopFsRelation => files }
-        .flatMap(TableStatistics.of)
+        .flatMap(TableStatistics.of(_, table.stats.sizeInBytes))
         .map { known =>
           val columns = table.output.map { attribute =>
             val range = known.ranges.get(attribute.name)

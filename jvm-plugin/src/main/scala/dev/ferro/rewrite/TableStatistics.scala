@@ -33,25 +33,28 @@ object TableStatistics {
   private val SampledFiles = 4
 
   private val cache =
-    Collections.synchronizedMap(new WeakHashMap[FileIndex, (Long, Option[TableStatistics])])
+    Collections.synchronizedMap(new WeakHashMap[FileIndex, (BigInt, Option[TableStatistics])])
 
-  /** Reads at most `SampledFiles` footers, once for each listing of a table. */
-  def of(relation: HadoopFsRelation): Option[TableStatistics] = relation.location match {
-    case index: PartitioningAwareFileIndex
-        if relation.fileFormat.getClass == classOf[ParquetFileFormat] =>
-      val bytes = index.sizeInBytes
-      Option(cache.get(index)).filter(_._1 == bytes).map(_._2).getOrElse {
-        val conf = relation.sparkSession.sessionState.newHadoopConfWithOptions(relation.options)
-        // A file that cannot be read is for the scan to report.
-        val sampled = Try(sample(index, conf)).toOption
-        cache.put(index, bytes -> sampled)
-        sampled
-      }
-    case _ => None
-  }
+  /**
+   * Reads at most `SampledFiles` footers, once for each size of a table. The caller gives that,
+   * since a listing adds up all its files each time that it is asked.
+   */
+  def of(relation: HadoopFsRelation, bytes: BigInt): Option[TableStatistics] =
+    relation.location match {
+      case index: PartitioningAwareFileIndex
+          if relation.fileFormat.getClass == classOf[ParquetFileFormat] =>
+        Option(cache.get(index)).filter(_._1 == bytes).map(_._2).getOrElse {
+          val conf = relation.sparkSession.sessionState.newHadoopConfWithOptions(relation.options)
+          // A file that cannot be read is for the scan to report.
+          val sampled = Try(sample(index, conf)).toOption
+          cache.put(index, bytes -> sampled)
+          sampled
+        }
+      case _ => None
+    }
 
   private def sample(index: PartitioningAwareFileIndex, conf: Configuration): TableStatistics = {
-    val files = index.allFiles().toVector.sortBy(_.getPath.toString)
+    val files = index.allFiles().toVector.sortBy(_.getPath.toUri.getRawPath)
     val chosen =
       (0 until SampledFiles).map(n => files(n * (files.size - 1) / (SampledFiles - 1))).distinct
     val ranges = mutable.Map.empty[String, (Double, Double)]

@@ -34,6 +34,8 @@ private final class FileSplits(
     extends (Partition => IndexedSeq[Split])
     with Serializable {
 
+  @transient private lazy val encode = RowChunks.ofValues(constantTypes)
+
   override def apply(partition: Partition): IndexedSeq[Split] =
     partition.asInstanceOf[FilePartition].files.map(new FileSplit(_)).toVector
 
@@ -62,7 +64,7 @@ private final class FileSplits(
         .setLength(file.length)
         .setFileSize(file.fileSize)
         .setModificationTime(file.modificationTime)
-        .setConstants(ByteString.copyFrom(RowChunks.ofValues(constants, constantTypes)))
+        .setConstants(ByteString.copyFrom(encode(constants)))
         .build
     }
 

@@ -100,7 +100,7 @@ object Iceberg {
         .setStart(task.call("start").long)
         .setLength(task.call("length").long)
         .setFileSize(file.call("fileSizeInBytes").long)
-        .setConstants(ByteString.copyFrom(RowChunks.ofValues(Nil, Nil)))
+        .setConstants(ByteString.copyFrom(RowChunks.ofValues(Nil)(Nil)))
         .build
     }
 

@@ -1,6 +1,7 @@
 package dev.ferro.translate
 
 import dev.ferro.proto
+import dev.ferro.translate.functions.Call
 import io.substrait.proto.{AggregateFunction => Measure, AggregateRel, AggregationPhase, Rel}
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
@@ -170,7 +171,8 @@ object Aggregates {
     // Beside DISTINCT most groups have seen no value, and need no call to the JVM.
     case sketch: HyperLogLogPlusPlus =>
       val isEmpty = EqualTo(Greatest(buffer), Literal(0L))
-      If(isEmpty, Literal(0L), Finish(Finish.Function(sketch), buffer))
+      val words = Call("struct", buffer).as(sketch.aggBufferSchema)
+      If(isEmpty, Literal(0L), Finish(Finish.Function(sketch), Seq(words)))
     case _ => Finish(Finish.Function(function.asInstanceOf[ImperativeAggregate]), buffer)
   }
 

@@ -11,7 +11,7 @@ import org.apache.spark.sql.catalyst.plans.physical._
 import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.ferro.{FrameShuffle, Tasks}
-import org.apache.spark.sql.types.{BinaryType, IntegerType, LongType}
+import org.apache.spark.sql.types.{BinaryType, IntegerType}
 
 /** Ends a stage in frames. */
 object Exchanges {
@@ -81,7 +81,7 @@ object Exchanges {
         keyed
       case RangePartitioning(order, _) =>
         val (keyed, ordinals) = input.withOrderedKeys(order.map(_.child))
-        val bounds = rangeBounds(keyed.project(ordinals.map(keyed.output)), order, partitions, node)
+        val bounds = RangeBounds(keyed.project(ordinals.map(keyed.output)), order, partitions, node)
         val options =
           proto.RangeBounds.newBuilder.setRows(ByteString.copyFrom(RowChunks.of(bounds.iterator)))
         order.zip(ordinals).foreach { case (key, ordinal) =>
@@ -102,11 +102,7 @@ object Exchanges {
     }
     val slot = stage.slot(metrics, MetricSlot.ShuffleWrite)
     val chunks = write(keyed, input.output.size, exchange, Some(slot), orderSensitive)
-    new FrameShuffle(
-      chunks,
-      exchange.getPartitionCount,
-      stage.checksumsRows,
-      metrics -- MetricSlot.Native)
+    new FrameShuffle(chunks, exchange.getPartitionCount, node.conf, metrics -- MetricSlot.Native)
   }
 
   private def write(
@@ -147,35 +143,4 @@ object Exchanges {
       .named(columns :+ hash)
   }
 
-  /** Up to `partitions - 1` distinct keys that divide a weighted sample evenly. */
-  private def rangeBounds(
-      keys: Relation,
-      order: Seq[SortOrder],
-      partitions: Int,
-      node: SparkPlan): Seq[UnsafeRow] = {
-    val columns = keys.output.map(_.newInstance())
-    val weighted = columns :+ AttributeReference("weight", LongType)()
-    val total = (node.conf.rangeExchangeSampleSizePerPartition.toLong * partitions).min(1000000L)
-    val size =
-      proto.Sample.newBuilder.setSize((total / keys.inputs.get.getNumPartitions.max(1) + 1).toInt)
-    val sample = Tasks.collect(frames(keys.extend(weighted)(_.setSample(size)))).toSeq
-    val sorted = Relation.locally(new Stage(node.conf), sample, frames = true, weighted) {
-      _.sort(order.zip(columns).map { case (key, column) =>
-        key.copy(column, sameOrderExpressions = Nil)
-      })
-    }
-    val rows = sorted.map(_.copy()).toVector
-    val step = rows.map(_.getLong(columns.size)).sum.toDouble / partitions
-    val ordering = InterpretedOrdering.forSchema(columns.map(_.dataType))
-    val withoutWeight = InterpretedUnsafeProjection.createProjection(
-      BindReferences.bindReferences(columns: Seq[Expression], weighted))
-    var passed = 0L
-    rows.foldLeft(Vector.empty[UnsafeRow]) { (bounds, row) =>
-      passed += row.getLong(columns.size)
-      val due = bounds.size < partitions - 1 && passed >= step * (bounds.size + 1)
-      if (due && bounds.lastOption.forall(ordering.compare(_, row) != 0))
-        bounds :+ withoutWeight(row).copy()
-      else bounds
-    }
-  }
 }

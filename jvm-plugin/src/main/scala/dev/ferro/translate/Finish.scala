@@ -8,8 +8,9 @@ import org.apache.spark.sql.catalyst.util.ArrayData
 import org.apache.spark.sql.types.{DataType, StructType}
 
 /**
- * The result of one of Spark's imperative aggregates, from its buffer. Where that depends on the
- * order of a JVM collection or on Spark's tables, the JVM computes it, once for each group.
+ * The result of one of Spark's imperative aggregates, from its buffer: bytes or a struct. Where
+ * that depends on the order of a JVM collection or on Spark's tables, the JVM computes it, once for
+ * each group.
  */
 final case class Finish(aggregate: Finish.Function, children: Seq[Expression])
     extends Expression
@@ -23,7 +24,7 @@ final case class Finish(aggregate: Finish.Function, children: Seq[Expression])
   override def eval(input: InternalRow): Any = function match {
     case typed: TypedImperativeAggregate[_] =>
       finish(typed, children.head.eval(input).asInstanceOf[Array[Byte]])
-    case other => other.eval(InternalRow.fromSeq(children.map(_.eval(input))))
+    case other => other.eval(children.head.eval(input).asInstanceOf[InternalRow])
   }
 
   private def finish[T](typed: TypedImperativeAggregate[T], buffer: Array[Byte]) =

@@ -1,14 +1,11 @@
 package dev.ferro.translate
 
-import scala.collection.mutable
-
 import dev.ferro.bridge.Input
 import dev.ferro.exec.NativeSource
 import dev.ferro.proto
 import dev.ferro.rewrite.{Harmless, HashJoinStrategy}
 import io.substrait.proto.{ComparisonJoinKey, HashJoinRel, Rel}
 import io.substrait.proto.HashJoinRel.{BuildInput, JoinType => Kind}
-import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.optimizer.{BuildLeft, BuildRight, BuildSide}
 import org.apache.spark.sql.catalyst.plans._
@@ -16,7 +13,6 @@ import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.adaptive.QueryStageExec
 import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.ferro.Tasks
-import org.apache.spark.sql.types.BooleanType
 
 /** Every join is the engine's hash join. A nested-loop join is one with no keys. */
 object Joins extends PredicateHelper {
@@ -33,17 +29,18 @@ object Joins extends PredicateHelper {
   def apply(join: BaseJoinExec, stage: Stage, needed: Option[AttributeSet]): Relation = {
     val output = join.output.filter(column => needed.forall(_.contains(column)))
     join match {
-      case loop: BroadcastNestedLoopJoinExec if givesBuildRows(loop) => withBuildRows(loop, stage)
+      case loop: BroadcastNestedLoopJoinExec if BroadcastRows.areGivenBy(loop) =>
+        BroadcastRows(loop, stage)
       case _ => translate(join, stage, join.joinType, buildSide(join), output)
     }
   }
 
-  private def translate(
+  private[translate] def translate(
       join: BaseJoinExec,
       stage: Stage,
       joinType: JoinType,
       side: BuildSide,
-      output: Seq[Attribute]) = {
+      output: Seq[Attribute]): Relation = {
     def input(child: SparkPlan, keys: Seq[Expression]) = {
       val needed = AttributeSet(output ++ keys ++ join.condition)
       NativeSource(child, stage, Some(needed)).withKeys(keys)
@@ -141,52 +138,4 @@ object Joins extends PredicateHelper {
     if (sizes.forall(_.nonEmpty)) Some(sizes.flatten.max) else None
   }
 
-  private def givesBuildRows(join: BroadcastNestedLoopJoinExec): Boolean =
-    (join.joinType, join.buildSide) match {
-      case (_: InnerLike, _) | (RightOuter, BuildLeft) => false
-      case (RightOuter | FullOuter, _) => true
-      case (_, side) => side == BuildLeft
-    }
-
-  /**
-   * No one task can tell that a broadcast row has no match. So a first job marks the rows that
-   * match in each partition, and the driver combines the marks and gives the rows that they select.
-   */
-  private def withBuildRows(join: BroadcastNestedLoopJoinExec, stage: Stage): Relation = {
-    val buildLeft = join.buildSide == BuildLeft
-    val (build, streamed) = if (buildLeft) (join.left, join.right) else (join.right, join.left)
-    val mark = AttributeReference("matched", BooleanType, nullable = false)()
-    val marks = translate(
-      join.copy(build, streamed),
-      new Stage(join.conf),
-      ExistenceJoin(mark),
-      BuildLeft,
-      Seq(mark))
-    val sets = Tasks.map(marks.rows) { (_, rows) =>
-      Iterator(mutable.BitSet.empty ++= rows.zipWithIndex.collect {
-        case (row, number) if row.getBoolean(0) => number
-      })
-    }
-    val matched = sets.fold(mutable.BitSet.empty)(_ |= _)
-    val nulls = new GenericInternalRow(streamed.output.size)
-    val encode = UnsafeProjection.create(join.output.map(_.dataType).toArray)
-    val selected =
-      NativeSource.broadcast(build).get.rows().zipWithIndex.flatMap { case (row, number) =>
-        val result = join.joinType match {
-          case _: ExistenceJoin => Some(new JoinedRow(row, InternalRow(matched(number))))
-          case joinType if matched(number) != (joinType == LeftSemi) => None
-          case LeftSemi | LeftAnti => Some(row)
-          case _ => Some(if (buildLeft) new JoinedRow(row, nulls) else new JoinedRow(nulls, row))
-        }
-        result.map(encode(_).copy(): InternalRow).iterator
-      }
-    val rest =
-      Relation.ofRows(stage, join.session.sparkContext.parallelize(selected.toVector), join.output)
-    val pairs = PartialFunction.condOpt(join.joinType) {
-      case LeftOuter | RightOuter => Inner
-      case FullOuter => if (buildLeft) RightOuter else LeftOuter
-    }
-    val parts = pairs.map(translate(join, stage, _, join.buildSide, join.output)).toSeq :+ rest
-    Operators.union(parts, join.output, zipped = false)
-  }
 }

@@ -125,11 +125,11 @@ object Scans {
     }
     Some(fields.names.indexOf(RowIndex)).filter(_ >= 0).foreach(table.setRowIndex)
     table
-      .setDefaults(ByteString.copyFrom(RowChunks.ofValues(defaults, fields.map(_.dataType))))
+      .setDefaults(ByteString.copyFrom(RowChunks.ofValues(fields.map(_.dataType))(defaults)))
       .setCaseSensitive(scan.conf.caseSensitiveAnalysis)
       .setDatetimeCorrected(isCorrected(options.datetimeRebaseModeInRead))
-      .setInt96Corrected(
-        isCorrected(options.int96RebaseModeInRead) && !scan.conf.isParquetINT96TimestampConversion)
+      .setInt96Corrected(isCorrected(
+        options.int96RebaseModeInRead) && !scan.conf.isParquetINT96TimestampConversion)
   }
 
   private def fieldIds(fields: StructType): Seq[Int] = Types

@@ -26,7 +26,6 @@ import org.apache.spark.sql.internal.SQLConf
 /** Collects what a connected run of operators needs besides its relations, and makes its plan. */
 final class Stage(conf: SQLConf) {
   val batchSize: Int = FerroConf.batchSize(conf)
-  val checksumsRows: Boolean = FrameShuffle.checksumsRows(conf)
   val keptOnJvm: Set[String] = FerroConf.keptOnJvm(conf)
   private val functions = mutable.LinkedHashMap.empty[String, Int]
   private val expressions = mutable.ArrayBuffer.empty[JvmExpression]
@@ -104,7 +103,7 @@ final class Stage(conf: SQLConf) {
       .setMemoryFloor(memoryLimit.min(Stage.MemoryFloor))
       .setMetricSlots(slots.size)
       .setCompress(FrameShuffle.compresses)
-      .setChecksum(checksumsRows)
+      .setChecksum(FrameShuffle.checksumsRows(conf))
     val plan = Plan.newBuilder
       .setVersion(Version.newBuilder.setMinorNumber(87).setProducer("ferro"))
       .addExtensionUrns(SimpleExtensionURN.newBuilder.setUrn("extension:dev.ferro:spark_functions"))

@@ -92,9 +92,10 @@ object Dates extends Family {
     case e: GetTimestamp
         if Parsed.unapply(e.right) && isText(
           e.left) && (e.dataType == TimestampType || !e.right.toString.contains('X')) =>
-      Call("parse_time", e.children :+ Zones(e.timeZoneId, e.dataType))
+      Call("parse_time", e.children :+ Zones(e.timeZoneId, e.dataType), ansi(e.failOnError))
     case e: UnixTime if isText(e.left) && Parsed.unapply(e.right) =>
-      truncated(Call("parse_time", e.children :+ Zones.of(e.zoneId)).as(TimestampType))
+      val parsed = Call("parse_time", e.children :+ Zones.of(e.zoneId), ansi(e.failOnError))
+      truncated(parsed.as(TimestampType))
     case e: UnixTime if !isText(e.left) && e.right.foldable =>
       truncated(
         if (e.left.dataType == DateType) Cast(e.left, TimestampType, e.timeZoneId) else e.left)
@@ -152,8 +153,10 @@ object Dates extends Family {
 
   val table: Table = Seq(dates, timestamps, patterns, intervals, simple).reduce(_ orElse _)
 
-  private def folded(unit: String) =
-    Some(unit.toLowerCase(Locale.ROOT)).map(name => Synonyms.getOrElse(name, name)).get
+  private def folded(unit: String) = {
+    val name = unit.toLowerCase(Locale.ROOT)
+    Synonyms.getOrElse(name, name)
+  }
 
   private def zoned(name: String, e: TimeZoneAwareExpression, arguments: Expression*) =
     Call(s"time_$name", arguments :+ Zones(e.timeZoneId, arguments.head.dataType))

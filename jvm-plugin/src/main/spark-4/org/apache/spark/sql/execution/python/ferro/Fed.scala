@@ -6,10 +6,9 @@ import org.apache.arrow.vector.VectorSchemaRoot
 import org.apache.arrow.vector.dictionary.DictionaryProvider.MapDictionaryProvider
 import org.apache.arrow.vector.ipc.ArrowStreamWriter
 import org.apache.spark.TaskContext
-import org.apache.spark.api.python.{BasePythonRunner, ChainedPythonFunctions}
+import org.apache.spark.api.python.BasePythonRunner
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.execution.python.BasicPythonArrowInput
-import org.apache.spark.sql.execution.python.EvalPythonExec.ArgumentMetadata
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 /** Makes one of Spark 4's runners send batches that are already encoded. */
@@ -54,12 +53,4 @@ private trait Fed extends BasicPythonArrowInput {
     }
     piece.nonEmpty
   }
-}
-
-private object Fed {
-  def functions(call: PythonCall): Seq[(ChainedPythonFunctions, Long)] =
-    call.chains.map(chain => (ChainedPythonFunctions(chain.map(_.func)), chain.last.resultId.id))
-
-  def named(call: PythonCall): Array[Array[ArgumentMetadata]] =
-    call.arguments.map(_.map(a => ArgumentMetadata(a._1, a._2)).toArray).toArray
 }

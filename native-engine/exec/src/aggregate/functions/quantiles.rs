@@ -1,83 +1,9 @@
-//! Spark's approximate aggregates, with the very states that it would reach.
+//! `percentile_approx`, with the very states that Spark would reach.
 
 use ferro_vector::nested::build;
 use ferro_vector::{Array, ArrayRef, DataType, Result};
 
 use crate::aggregate::fold::Fold;
-
-/// HyperLogLog++ over hashes. The buffer is longs of ten registers each. A state has no registers
-/// until it sees a value, since beside `DISTINCT` most groups never do.
-pub struct HyperLogLog {
-    /// The bits of a hash that pick its register.
-    pub bits: u32,
-}
-
-const REGISTER_BITS: usize = 6;
-const REGISTERS_PER_WORD: usize = 10;
-
-impl HyperLogLog {
-    fn words(&self) -> usize {
-        (1 << self.bits) / REGISTERS_PER_WORD + 1
-    }
-}
-
-impl Fold for HyperLogLog {
-    type Input = i64;
-    type State = Vec<u8>;
-
-    fn initial(&self) -> Vec<u8> {
-        Vec::new()
-    }
-
-    fn update(&self, registers: &mut Vec<u8>, hash: i64) {
-        let rank = ((hash as u64) << self.bits | 1 << (self.bits - 1)).leading_zeros() as u8 + 1;
-        registers.resize(self.words() * REGISTERS_PER_WORD, 0);
-        let register = &mut registers[(hash as u64 >> (64 - self.bits)) as usize];
-        *register = rank.max(*register);
-    }
-
-    fn merge(&self, registers: &mut Vec<u8>, later: &Vec<u8>) {
-        registers.resize(registers.len().max(later.len()), 0);
-        registers
-            .iter_mut()
-            .zip(later)
-            .for_each(|(register, &later)| *register = later.max(*register));
-    }
-
-    fn read<'a>(&'a self, buffers: &'a [ArrayRef]) -> impl Fn(usize) -> Vec<u8> + 'a {
-        let columns: Vec<_> = buffers[..self.words()].iter().map(|b| b.values::<u64>()).collect();
-        move |row| {
-            let words = columns.iter().map(|column| column[row]);
-            if words.clone().all(|word| word == 0) {
-                return Vec::new();
-            }
-            words
-                .flat_map(|word| {
-                    (0..REGISTERS_PER_WORD).map(move |n| (word >> (REGISTER_BITS * n)) as u8 & 63)
-                })
-                .collect()
-        }
-    }
-
-    fn write(&self, states: &[Vec<u8>]) -> Result<Vec<Array>> {
-        let word = |registers: &[u8]| {
-            registers
-                .iter()
-                .rfold(0u64, |word, &register| word << REGISTER_BITS | u64::from(register))
-        };
-        let column = |n: usize| {
-            states
-                .iter()
-                .map(|state| state.chunks(REGISTERS_PER_WORD).nth(n).map_or(0, word))
-                .collect()
-        };
-        Ok((0..self.words()).map(|n| Array::new(DataType::Long, column(n))).collect())
-    }
-
-    fn heap_size(&self, registers: &Vec<u8>) -> usize {
-        registers.len()
-    }
-}
 
 /// Greenwald and Khanna's summary of quantiles. Its contents depend on when values are sorted in and
 /// compressed, so both happen when they do in Spark.
