@@ -13,7 +13,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from ferro.bench import etl
 from ferro.bench.datagen import generator_path, run_generator
-from ferro.bench.jobs.session import find_tables, start_session
+from ferro.bench.jobs.session import as_uri, find_tables, start_session
 from ferro.bench.suites import SUITES, Suite
 from ferro.bench.worker import Event, serve
 
@@ -22,7 +22,7 @@ def work(job: dict[str, Any]) -> Iterator[Event]:
     suite, location = SUITES[job["suite"]], job["location"]
     spark = start_session(f"ferro bench: generate {suite.name}", job["settings"])
     present = find_tables(spark, location)
-    root = location if "://" in location else f"file://{location}"
+    root = as_uri(location)
     if suite.name == "etl":
         yield from ({"table": table} for table in etl.generate(spark, root, job["scale"], present))
         return

@@ -14,11 +14,16 @@ def start_session(name: str, settings: dict[str, str]) -> SparkSession:
     return builder.getOrCreate()
 
 
+def as_uri(location: str) -> str:
+    """A bare path is on this machine, whatever Hadoop's default file system is."""
+    return location if "://" in location else f"file://{location}"
+
+
 def find_tables(spark: SparkSession, location: str) -> dict[str, tuple[str, str]]:
     """Each table's format and path. `name.csv` is CSV, and so on; a bare `name/` is Parquet."""
     context: Any = spark.sparkContext
     hadoop_path = context._jvm.org.apache.hadoop.fs.Path
-    root = hadoop_path(location if "://" in location else f"file://{location}")
+    root = hadoop_path(as_uri(location))
     files = root.getFileSystem(context._jsc.hadoopConfiguration())
     tables = {}
     for status in files.listStatus(root) if files.exists(root) else ():

@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from ferro.bench.answers import encode_rows
 from ferro.bench.jobs.plan_metrics import last_execution
-from ferro.bench.jobs.session import find_tables, start_session
+from ferro.bench.jobs.session import as_uri, find_tables, start_session
 from ferro.bench.worker import Event, describe, serve
 from ferro.errors import FerroError
 
@@ -43,7 +43,7 @@ def _frames(spark: SparkSession, job: dict[str, Any]) -> Callable[[str, str], Da
     if job["suite"] == "etl":
         from ferro.bench import etl
 
-        data = etl.Data(spark, location if "://" in location else f"file://{location}")
+        data = etl.Data(spark, as_uri(location))
         return lambda name, _: etl.JOBS[name](data)
     _register_tables(spark, location, job["renamed_columns"])
     return lambda _, text: spark.sql(text)
