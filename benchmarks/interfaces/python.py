@@ -1,8 +1,8 @@
-"""Times features through each interface on Spark and on Ferro, on few rows and on many."""
+"""Times features through PySpark, or with the argument `connect` through Spark Connect."""
 
+import contextlib
+import io
 import os
-import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -10,27 +10,9 @@ from collections.abc import Callable
 
 from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
+from workload import COLUMNS, QUERIES, SIZES, report, runtimes
 
 import ferro
-from ferro.installation import spark_submit
-from ferro.plugin import with_flags
-
-# The rows, and how often each feature is timed after a warm-up.
-SIZES = {1000: 9, 20_000_000: 1}
-
-COLUMNS = [
-    "id",
-    "pmod(xxhash64(id), 50000) AS sensor",
-    "timestamp_seconds(1700000000 + id % 9999999) AS time",
-    "pmod(xxhash64(id, 1), 99999) / 128 AS reading",
-    "concat('site-', id % 97, '/bay-', id % 1013) AS place",
-]
-
-START_UP = """import time
-started = time.perf_counter()
-from pyspark.sql import SparkSession
-SparkSession.builder.getOrCreate().sql("SELECT 1").collect()
-print(time.perf_counter() - started)"""
 
 
 def features(spark: SparkSession, table: DataFrame, out: str) -> dict[str, Callable[[], object]]:
@@ -54,13 +36,8 @@ def features(spark: SparkSession, table: DataFrame, out: str) -> dict[str, Calla
     latest = F.row_number().over(Window.partitionBy("sensor").orderBy(F.desc("time")))
     halved = F.pandas_udf(lambda readings: readings / 2, "double")
     sparse = table.where("id % 50 = 0")
-    return {
-        "SQL: SELECT 1": sql("SELECT 1"),
-        "SQL: lookup": sql("SELECT * FROM t WHERE id = 777"),
-        "SQL: count": sql("SELECT count(*) FROM t"),
-        "SQL: aggregate": sql("SELECT hour(time), avg(reading) FROM t GROUP BY 1 ORDER BY 1"),
-        "SQL: join": sql("SELECT max(a.place) FROM t a JOIN t b ON a.id = b.id + b.sensor"),
-        "show": lambda: table._jdf.showString(20, 20, False),
+    return {name: sql(text) for name, text in QUERIES.items()} | {
+        "show": table.show,
         "take": lambda: table.where("reading > 700").take(5),
         "tail": lambda: table.tail(5),
         "toLocalIterator": lambda: sum(1 for _ in table.where("sensor < 99").toLocalIterator()),
@@ -76,44 +53,34 @@ def features(spark: SparkSession, table: DataFrame, out: str) -> dict[str, Calla
     }
 
 
-def report(name: str, on_spark: list[float], on_ferro: list[float]) -> None:
-    theirs, ours = statistics.median(on_spark), statistics.median(on_ferro)
-    print(f"{name:30}{theirs * 1000:8.0f} ms{ours * 1000:8.0f} ms{theirs / ours:6.2f}x", flush=True)
-
-
-def start_up(folder: str) -> None:
-    with open(f"{folder}/start.py", "w") as script:
-        script.write(START_UP)
-    plain = ["--master", "local[2]", script.name]
-    printed = (
-        subprocess.check_output([spark_submit(), *words], stderr=subprocess.DEVNULL)
-        for words in [plain, with_flags(plain)] * 5
-    )
-    seconds = [float(text.split()[-1]) for text in printed]
-    report("start-up", seconds[::2], seconds[1::2])
-
-
-def main(folder: str) -> None:
+def main(folder: str, connect: bool) -> None:
     os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
-    start_up(folder)
-    builder = SparkSession.builder.master("local[2]").config("spark.driver.memory", "6g")
-    builder = builder.config("spark.sql.execution.arrow.pyspark.enabled", "true")
-    spark = ferro.enable(builder.config("spark.sql.shuffle.partitions", "8")).getOrCreate()
-    for rows, repeats in SIZES.items():
+    settings = {
+        "spark.remote" if connect else "spark.master": "local[2]",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.driver.memory": "6g",
+        "spark.sql.execution.arrow.pyspark.enabled": "true",
+        "spark.sql.shuffle.partitions": "8",
+    }
+    spark = ferro.enable(SparkSession.builder.config(map=settings)).getOrCreate()
+    for rows in SIZES:
         out = f"{folder}/{rows}"
         spark.range(rows).selectExpr(*COLUMNS).write.parquet(f"{out}/table")
         table = spark.read.parquet(f"{out}/table")
         table.createOrReplaceTempView("t")
         for name, feature in features(spark, table, out).items():
+            if connect and name == "rdd":
+                continue
             seconds = []
-            for runtime in ["default", "native"] * (repeats + 1):
+            for runtime in runtimes(rows):
                 spark.conf.set("spark.ferro.runtime", runtime)
                 started = time.perf_counter()
-                feature()
+                with contextlib.redirect_stdout(io.StringIO()):
+                    feature()
                 seconds.append(time.perf_counter() - started)
-            report(f"{rows:,} {name}", seconds[2::2], seconds[3::2])
+            report(name, rows, seconds)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as directory:
-        main(directory)
+        main(directory, sys.argv[1:] == ["connect"])
