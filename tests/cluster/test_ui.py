@@ -12,6 +12,7 @@ import pytest
 import servers
 import sessions
 from differential import settings
+from pyspark.sql import functions as F
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 
@@ -164,3 +165,29 @@ def test_the_history_server_with_the_jar_and_without(spark, browser, logs, tmp_p
         queries = json.loads(get(root.replace("/history/", "/api/v1/applications/") + "/sql"))
         assert {query["status"] for query in queries} == {"COMPLETED"}
         assert not re.search(r'href="[^"]*/ferro/', get(f"{root}/jobs/"))
+
+
+def test_a_stream_shows_on_the_streaming_tab(probe_jar, browser, tmp_path):
+    conf = {"spark.ui.enabled": "true", "spark.ui.port": "0"}
+    spark = sessions.start(probe_jar, tmp_path, conf=conf)
+    try:
+        spark.range(0, 900, 1, 3).write.parquet(str(tmp_path / "in"))
+        files = spark.readStream.schema("id long").option("maxFilesPerTrigger", 1)
+        counts = (
+            files.parquet(str(tmp_path / "in")).where("id > 9").groupBy(F.col("id") % 7).count()
+        )
+        sink = counts.writeStream.format("noop").outputMode("update").queryName("sevens")
+        sink.trigger(availableNow=True).start().awaitTermination()
+        spark._jsc.sc().listenerBus().waitUntilEmpty()
+
+        browser.get(f"{spark.sparkContext.uiWebUrl}/StreamingQuery/")
+        [query] = cells(browser, "completed-table")
+        assert query[:2] == ["sevens", "FINISHED"]
+        assert float(query[7].replace(",", "")) > 0, "rows processed a second"
+        browser.find_element(By.LINK_TEXT, query[3]).click()
+        assert "3 completed batches" in browser.find_element(By.TAG_NAME, "body").text
+        assert "Aggregated Number Of Total State Rows" in browser.page_source
+        batches = json.loads(get(f"{spark.sparkContext.uiWebUrl}/ferro/json/"))["queries"]
+        assert [0 < batch["nativeShare"] < 1 for batch in batches[:3]] == [True] * 3
+    finally:
+        spark.stop()
