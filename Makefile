@@ -29,7 +29,7 @@ dist: $(foreach line,$(LINES),$(call jar,$(line)))
 
 release:
 	rustup target add x86_64-unknown-linux-gnu aarch64-unknown-linux-gnu
-	$(MAKE) dist ARCHITECTURES="x86_64 aarch64"
+	$(MAKE) library dist ARCHITECTURES="x86_64 aarch64"
 
 library: $(LIBRARIES) $(NOTICES)
 
