@@ -145,7 +145,7 @@ def local_hours(data: Data) -> DataFrame:
         data.read("events")
         .groupBy(F.date_format(local, "E").alias("weekday"), F.hour(local).alias("hour"))
         .pivot("channel", ["direct", "organic", "paid"])
-        .agg(F.count("*"), F.sum("amount"))
+        .agg(F.count(F.lit(1)), F.sum("amount"))
     )
 
 
