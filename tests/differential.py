@@ -19,13 +19,18 @@ LARGE_TABLES = {
 }
 
 # Settings that must not change an answer. Ferro runs each query under all of them.
-PROFILES = {
-    "default": {},
+ONCE = {"default": {}}
+PROFILES = ONCE | {
     "no adaptive execution": {"spark.sql.adaptive.enabled": "false"},
     "tiny batches and spills": {"spark.ferro.batchSize": "7", "spark.ferro.memory.taskLimit": "6k"},
 }
 
-ADAPTIVE = {"default": {}}
+# Lets Parquet files hold dates from before the Gregorian calendar.
+OLD_DATES = {
+    f"spark.sql.parquet.{kind}RebaseModeIn{way}": "CORRECTED"
+    for kind in ("datetime", "int96")
+    for way in ("Read", "Write")
+}
 
 
 @dataclass

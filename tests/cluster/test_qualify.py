@@ -18,7 +18,8 @@ def sql(spark, table):
 
 
 def python(spark, table):
-    spark.range(0, 300_000, 1, 2).select(functions.max(functions.udf(str)("id"))).collect()
+    pickled = functions.udf(str, useArrow=False)
+    spark.range(0, 300_000, 1, 2).select(functions.max(pickled("id"))).collect()
 
 
 def rdd(spark, table):

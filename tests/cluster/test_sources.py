@@ -7,7 +7,7 @@ import pyspark
 import pytest
 import servers
 import sessions
-from differential import PLAIN_SPARK, PROFILES, assert_native, compare, run, settings
+from differential import ONCE, PLAIN_SPARK, PROFILES, assert_native, compare, run, settings
 
 LINE = pyspark.__version__[:3]
 # No release of Delta is for Spark 4.3, and none of Iceberg for 4.2 or later.
@@ -18,7 +18,6 @@ ICEBERG = {"3.5": "2.12:1.10.0", "4.0": "2.13:1.10.0", "4.1": "2.13:1.11.0"}.get
 ROWS = """SELECT id, int(id % 3) AS part, IF(id % 7 = 0, NULL, concat('text ', id)) AS text,
     named_struct('a', id / 4, 'b', array(timestamp_seconds(id))) AS nested,
     CAST(id AS DECIMAL(20, 2)) AS price FROM range(0, 3000, 1, 2)"""
-DEFAULT = {"default": {}}
 needs_hadoop_3_3 = pytest.mark.skipif(LINE != "3.5", reason="the jars are for Spark 3.5's Hadoop")
 
 
@@ -58,7 +57,7 @@ def spark(probe_jar, tmp_path_factory, s3):
     sessions.end_jvm()
 
 
-def scanned(spark, query, profiles=DEFAULT):
+def scanned(spark, query, profiles=ONCE):
     """Checks that it runs natively, and returns how many splits went to the table's own reader."""
     outcomes = compare(spark, query, profiles=profiles)
     for outcome in outcomes:
@@ -122,7 +121,7 @@ def test_iceberg(spark, mode):
     spark.sql(f"ALTER TABLE {table} DROP COLUMN text")
     spark.sql(f"ALTER TABLE {table} ADD COLUMN text STRING")
     scanned(spark, f"SELECT id, text FROM {table}")
-    [outcome] = compare(spark, f"SELECT id, _pos FROM {table}", profiles=DEFAULT)
+    [outcome] = compare(spark, f"SELECT id, _pos FROM {table}", profiles=ONCE)
     assert "Iceberg's metadata" in "".join(outcome.fallbacks.values())
 
 
@@ -146,7 +145,7 @@ def test_a_hive_udf_runs_inside_the_native_stage(spark):
         "AS 'org.apache.hadoop.hive.ql.udf.generic.GenericUDFUpper'"
     )
     [outcome] = compare(
-        spark, "SELECT hive_upper(text), count(*) FROM rows GROUP BY 1", profiles=DEFAULT
+        spark, "SELECT hive_upper(text), count(*) FROM rows GROUP BY 1", profiles=ONCE
     )
     assert (outcome.fallbacks, outcome.metric("jvmRows")) == ({}, 3000)
 
@@ -159,9 +158,7 @@ def test_binary_files_and_jdbc_feed_native_operators(spark, tmp_path):
         spark.read.load(str(tmp_path), "binaryFile").select("content"),
         spark.read.jdbc(url, "numbers"),
     ):
-        [outcome] = compare(
-            spark, lambda s=source: s.groupBy(s.columns[-1]).count(), profiles=DEFAULT
-        )
+        [outcome] = compare(spark, lambda s=source: s.groupBy(s.columns[-1]).count(), profiles=ONCE)
         assert [name.split()[0] for name in outcome.fallbacks] == ["Scan"]
 
 
@@ -199,6 +196,6 @@ def test_s3_gets_no_more_requests_than_from_spark_and_short_reads_fail(spark, s3
 
     s3.damage = lambda body: b""
     try:
-        assert compare(spark, query, profiles=DEFAULT)[0].error
+        assert compare(spark, query, profiles=ONCE)[0].error
     finally:
         s3.damage = None

@@ -142,7 +142,8 @@ def history_server(logs, options="", **environment):
         root = f"http://127.0.0.1:{port}"
 
         def applications():
-            with suppress(OSError):
+            """A server that is still starting answers with its front page."""
+            with suppress(OSError, json.JSONDecodeError):
                 return json.loads(get(f"{root}/api/v1/applications"))
 
         yield f"{root}/history/{servers.wait_for(applications)[0]['id']}"

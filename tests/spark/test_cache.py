@@ -2,7 +2,7 @@
 
 import edges
 import pytest
-from differential import PLAIN_SPARK, PROFILES, assert_native, assert_same, run, settings
+from differential import OLD_DATES, PLAIN_SPARK, PROFILES, assert_native, assert_same, run, settings
 
 QUERIES = [
     "SELECT * FROM {} WHERE id <> 7",
@@ -17,8 +17,7 @@ QUERIES = [
 @pytest.fixture(scope="module")
 def source(spark, tmp_path_factory):
     path = str(tmp_path_factory.mktemp("cache") / "t")
-    modern = {f"spark.sql.parquet.{k}RebaseModeInWrite": "CORRECTED" for k in ("datetime", "int96")}
-    with settings(spark, PLAIN_SPARK | modern | {"spark.sql.codegen.wholeStage": "false"}):
+    with settings(spark, PLAIN_SPARK | OLD_DATES | {"spark.sql.codegen.wholeStage": "false"}):
         table = spark.sql(edges.table(400))
         table.select([c for c in table.columns if c[-1] in "d0" or c == "string1"]).write.parquet(
             path

@@ -1,11 +1,10 @@
 """`ferro.explain`, the trial mode, and the settings that keep or forbid work on the JVM."""
 
 import pytest
-from differential import LARGE_TABLES, assert_native, compare, run, settings
+from differential import LARGE_TABLES, ONCE, assert_native, compare, run, settings
 
 import ferro
 
-ONCE = {"default": {}}
 QUERY = """SELECT upper(a.text), count(*) AS n FROM t a JOIN t b USING (id)
     WHERE twice(CAST(a.id AS INT) + 20) > (SELECT min(id) FROM t) GROUP BY 1 ORDER BY n"""
 UNSUPPORTED = "SELECT histogram_numeric(id, 2) FROM t"

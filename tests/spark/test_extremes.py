@@ -1,10 +1,8 @@
 """Large but ordinary shapes of queries and data."""
 
 import pytest
-from differential import PROFILES, assert_native, compare, run, settings
+from differential import ONCE, assert_native, compare, run, settings
 from pyspark.sql import functions
-
-ONCE = {"default": PROFILES["default"]}
 
 
 @pytest.fixture

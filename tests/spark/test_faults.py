@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from differential import compare, run, settings
+from differential import ONCE, compare, run, settings
 
 TEXT = "(SELECT id, sha2(CAST(id AS STRING), 256) AS text FROM range(0, {}, 1, 2))"
 SPILLING = {"spark.ferro.memory.taskLimit": "100k"}
@@ -115,7 +115,7 @@ def test_an_interrupt_in_a_callback(spark, jvm, tmp_path):
 def test_operators_give_memory_back_when_spark_asks(spark, jvm, query):
     spark.udf.registerJavaFunction("greedy", "dev.ferro.testing.Greedy", "string")
     query = f"SELECT greedy(v) FROM ({query.format(TEXT.format(60_000))}) AS t(v)"
-    [outcome] = compare(spark, query, profiles={"default": {}})
+    [outcome] = compare(spark, query, profiles=ONCE)
     assert outcome.error is None, outcome.message
     assert outcome.metric("spillSize") > 0, outcome.plan
 

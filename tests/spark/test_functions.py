@@ -6,7 +6,7 @@ from pathlib import Path
 
 import edges
 import pytest
-from differential import PLAIN_SPARK, assert_native, compare, run, settings
+from differential import OLD_DATES, ONCE, PLAIN_SPARK, assert_native, compare, run, settings
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import AnalysisException
 
@@ -30,10 +30,7 @@ def table(spark, request, tmp_path_factory):
 
 @pytest.fixture(scope="module", autouse=True)
 def old_dates(spark):
-    modes = [
-        f"{kind}RebaseModeIn{way}" for kind in ("datetime", "int96") for way in ("Read", "Write")
-    ]
-    with settings(spark, {f"spark.sql.parquet.{mode}": "CORRECTED" for mode in modes}):
+    with settings(spark, OLD_DATES):
         yield
 
 
@@ -149,7 +146,7 @@ def test_long_arrays_as_sets(spark):
 def test_in_a_query(spark, table, line):
     examples = [edges.filled(example) for example in line.examples]
     for chosen in examples if line.family == "Generators" else [", ".join(examples)]:
-        profiles = {"default": {}, "tiny batches": {"spark.ferro.batchSize": "7"}}
+        profiles = ONCE | {"tiny batches": {"spark.ferro.batchSize": "7"}}
         for outcome in compare(spark, edges.QUERIES[line.family].format(chosen), profiles=profiles):
             assert outcome.error is None, outcome.message
             assert_native(outcome)

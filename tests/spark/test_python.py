@@ -3,7 +3,7 @@
 import edges
 import pandas as pd
 import pytest
-from differential import PLAIN_SPARK, PROFILES, assert_native, compare, settings
+from differential import ONCE, PLAIN_SPARK, PROFILES, assert_native, compare, settings
 from pyspark.sql import functions as F
 
 SMALL_BATCHES = {"spark.sql.execution.arrow.maxRecordsPerBatch": "64"}
@@ -114,12 +114,12 @@ def test_pandas_and_plain_udfs_in_one_stage(spark, table):
 @pytest.mark.parametrize("arrow", [False, True])
 def test_an_error_in_python_is_raised_unless_a_limit_stops_short_of_it(spark, table, arrow):
     inverse = F.udf(lambda n: 1 / (n - 250), "double", useArrow=arrow)
-    [outcome] = compare(spark, lambda: table().select(inverse("id")), profiles={"default": {}})
+    [outcome] = compare(spark, lambda: table().select(inverse("id")), profiles=ONCE)
     assert "ZeroDivisionError" in outcome.message
     [outcome] = compare(
         spark,
         lambda: table().where(inverse("id") < 0).select("id").limit(3),
-        profiles={"default": {}},
+        profiles=ONCE,
     )
     # From 4.2 on, an Arrow UDF gets the scan's whole batch.
     assert len(outcome.rows) == (0 if arrow and spark.version >= "4.2" else 3)

@@ -1,7 +1,7 @@
 """Each rewrite fires where it should, keeps Spark's answer, and stays away where it must."""
 
 import pytest
-from differential import LARGE_TABLES, assert_native, compare, settings
+from differential import LARGE_TABLES, ONCE, assert_native, compare, settings
 
 import ferro
 
@@ -25,7 +25,7 @@ def tables(spark, tmp_path_factory):
 
 def outcome(spark, query, conf=None):
     with settings(spark, LARGE_TABLES | (conf or {})):
-        [result] = compare(spark, query, profiles={"default": {}})
+        [result] = compare(spark, query, profiles=ONCE)
     return result
 
 

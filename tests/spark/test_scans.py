@@ -1,7 +1,7 @@
 """What a Parquet scan skips, and files that cannot be read."""
 
 import pytest
-from differential import ADAPTIVE, assert_native, compare, run, settings
+from differential import ONCE, assert_native, compare, run, settings
 from pyspark.sql.types import ArrayType, LongType, StructField, StructType
 
 PAGED_ROWS = 300_000
@@ -51,10 +51,10 @@ def test_the_page_index_skips_pages(spark, paged, scheme, condition, skips):
 
 
 def test_statistics_and_a_joins_keys_skip_row_groups(spark, folder):
-    [filtered] = compare(spark, "SELECT * FROM t WHERE id IN (5, 7)", profiles=ADAPTIVE)
+    [filtered] = compare(spark, "SELECT * FROM t WHERE id IN (5, 7)", profiles=ONCE)
     assert filtered.metric("prunedRowGroups") == 19
     query = "SELECT text FROM t JOIN range(2100, 2900, 100) USING (id)"
-    [joined] = compare(spark, query, profiles=ADAPTIVE)
+    [joined] = compare(spark, query, profiles=ONCE)
     rows = {node["name"]: node["metrics"].get("numOutputRows") for node in joined.nodes}
     assert (rows["FerroScan"], rows["FerroFilter"]) == (1000, 8)
     assert joined.metric("rowsDroppedEarly") == 992
@@ -72,7 +72,7 @@ def test_dynamic_pruning_reads_fewer_partitions(spark, tmp_path, folder, adaptiv
 
 
 def test_other_file_systems_are_read_through_hadoop(spark, folder):
-    [outcome] = compare(spark, f"SELECT * FROM parquet.`remote://{folder}`", profiles=ADAPTIVE)
+    [outcome] = compare(spark, f"SELECT * FROM parquet.`remote://{folder}`", profiles=ONCE)
     assert_native(outcome)
     assert len(outcome.rows) == 20_000
     assert outcome.metric("splitsReadBySpark") == 0
@@ -89,7 +89,7 @@ def test_a_bad_file_gives_sparks_error(spark, folder, damage):
         victim.write_bytes(
             content[:500] if damage == "truncated" else b"PAR1" + b"\xff" * 60 + content[64:]
         )
-    [outcome] = compare(spark, "SELECT * FROM t", profiles=ADAPTIVE)
+    [outcome] = compare(spark, "SELECT * FROM t", profiles=ONCE)
     assert outcome.error
     assert victim.name in outcome.message
 
@@ -104,9 +104,9 @@ def test_a_schema_that_differs_from_the_files(spark, folder):
     def read(schema):
         return lambda: spark.read.schema(schema).parquet(str(folder))
 
-    [outcome] = compare(spark, read("ID long, added string"), profiles=ADAPTIVE)
+    [outcome] = compare(spark, read("ID long, added string"), profiles=ONCE)
     assert (len(outcome.rows), outcome.metric("splitsReadBySpark")) == (20_000, 0)
-    [outcome] = compare(spark, read("id string"), profiles=ADAPTIVE)
+    [outcome] = compare(spark, read("id string"), profiles=ONCE)
     assert outcome.error
 
 
@@ -134,13 +134,13 @@ def test_fields_are_matched_by_id(spark, tmp_path):
     )
     spark.range(3).toDF("a").write.parquet(str(tmp_path / "names"))
     with settings(spark, {"spark.sql.parquet.fieldId.read.enabled": "true"}):
-        [outcome] = compare(spark, read("ids"), profiles=ADAPTIVE)
+        [outcome] = compare(spark, read("ids"), profiles=ONCE)
         assert (outcome.rows, outcome.metric("splitsReadBySpark")) == (
             ["(1, 2, null, [(4, 5)])"],
             0,
         )
         assert_native(outcome)
-        assert compare(spark, read("names"), profiles=ADAPTIVE)[0].error
+        assert compare(spark, read("names"), profiles=ONCE)[0].error
 
 
 def test_a_count_reads_only_footers(spark, folder):
@@ -155,7 +155,7 @@ def test_a_remote_file_that_has_gone_is_ignored_on_request(spark, tmp_path, opti
     spark.range(0, 90, 1, 9).write.save(str(tmp_path / "t"), source)
     frame = spark.read.option(option, True).load(f"remote://{tmp_path}/t", source)
     sorted((tmp_path / "t").glob("part*"))[4].unlink()
-    [outcome] = compare(spark, lambda: frame.select("id"), profiles=ADAPTIVE)
+    [outcome] = compare(spark, lambda: frame.select("id"), profiles=ONCE)
     assert option == "ignoreCorruptFiles" or len(outcome.rows) == 80
 
 
@@ -166,7 +166,7 @@ def test_files_are_chosen_by_sparks_options(spark, tmp_path):
     [outcome] = compare(
         spark,
         lambda: reader.parquet(str(tmp_path)).selectExpr("id", "input_file_name()", "_metadata.*"),
-        profiles=ADAPTIVE,
+        profiles=ONCE,
     )
     assert len(outcome.rows) == 3
     assert_native(outcome)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from differential import ADAPTIVE, PLAIN_SPARK, assert_native, compare, run, settings
+from differential import ONCE, PLAIN_SPARK, assert_native, compare, run, settings
 from pyspark.errors import PySparkException
 
 SWITCHES = ["spark.ferro.runtime", "spark.dataproc.lightningEngine.runtime"]
@@ -86,7 +86,7 @@ def test_the_configuration_page_is_current(spark):
 
 
 def test_small_partitions_are_coalesced(spark, folder):
-    [outcome] = compare(spark, "SELECT skewed, count(*) FROM t GROUP BY 1", profiles=ADAPTIVE)
+    [outcome] = compare(spark, "SELECT skewed, count(*) FROM t GROUP BY 1", profiles=ONCE)
     assert_native(outcome)
     assert "AQEShuffleRead coalesced" in outcome.plan
 
@@ -94,7 +94,7 @@ def test_small_partitions_are_coalesced(spark, folder):
 def test_a_join_becomes_a_broadcast_once_its_side_proves_small(spark, folder):
     query = "SELECT a.id, b.text FROM t a JOIN (SELECT * FROM t WHERE id % 999 = 0) b USING (id)"
     with settings(spark, {"spark.sql.autoBroadcastJoinThreshold": "20k"}):
-        [outcome] = compare(spark, query, profiles=ADAPTIVE)
+        [outcome] = compare(spark, query, profiles=ONCE)
     final, initial = outcome.plan.split("== Initial Plan ==")
     assert "FerroBroadcastHashJoin" in final
     assert "AQEShuffleRead local" in final
@@ -110,7 +110,7 @@ def test_a_skewed_partition_is_split(spark, folder, join):
         "spark.sql.adaptive.advisoryPartitionSizeInBytes": "100k",
     }
     with settings(spark, conf):
-        [outcome] = compare(spark, query, profiles=ADAPTIVE)
+        [outcome] = compare(spark, query, profiles=ONCE)
     assert_native(outcome)
     assert "FerroHashJoin(skew=true)" in outcome.plan
 

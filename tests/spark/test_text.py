@@ -5,9 +5,9 @@ import random
 
 import edges
 import pytest
-from differential import PLAIN_SPARK, assert_native, compare, settings
+from differential import ONCE, PLAIN_SPARK, assert_native, compare, settings
 
-PROFILES = {"default": {}, "tiny splits": {"spark.sql.files.maxPartitionBytes": "211"}}
+PROFILES = ONCE | {"tiny splits": {"spark.sql.files.maxPartitionBytes": "211"}}
 CSV = "a INT, b STRING, c DOUBLE"
 JSON = "a DOUBLE, b ARRAY<INT>, c STRUCT<d: STRING, e: DATE>"
 
@@ -85,7 +85,7 @@ def test_random_quotes(spark, tmp_path, escape):
     [outcome] = compare(
         spark,
         lambda: spark.read.csv(str(tmp_path), schema, escape=escape),
-        profiles={"default": {}},
+        profiles=ONCE,
     )
     assert 0 < outcome.metric("jvmRows") < len(lines) * 0.7
 
@@ -103,6 +103,6 @@ def test_a_line_longer_than_a_block_and_another_file_system(spark, tmp_path):
 def test_an_option_that_cannot_be_matched_is_named(spark, tmp_path):
     (tmp_path / "f").write_text('1,"a\nb",2\n')
     [outcome] = compare(
-        spark, lambda: spark.read.csv(str(tmp_path), CSV, multiLine=True), profiles={"default": {}}
+        spark, lambda: spark.read.csv(str(tmp_path), CSV, multiLine=True), profiles=ONCE
     )
     assert "The option multiline" in outcome.fallbacks["Scan csv"]

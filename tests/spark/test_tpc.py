@@ -11,19 +11,11 @@ from pathlib import Path
 import pytest
 from differential import PLAIN_SPARK, PROFILES, SHARED, run, settings
 
+from ferro.bench.suites import SUITES
+
 QUERIES = sorted(SHARED.glob("queries/*/*.sql"))
 SCALE = "0.05"
-PARTITION_COLUMNS = {
-    "store_sales": "ss_sold_date_sk",
-    "store_returns": "sr_returned_date_sk",
-    "catalog_sales": "cs_sold_date_sk",
-    "catalog_returns": "cr_returned_date_sk",
-    "web_sales": "ws_sold_date_sk",
-    "web_returns": "wr_returned_date_sk",
-    "inventory": "inv_date_sk",
-    "lineitem": "l_shipdate",
-    "orders": "o_orderdate",
-}
+PARTITION_COLUMNS = {**SUITES["tpcds"].partition_columns, **SUITES["tpch"].partition_columns}
 
 
 @pytest.fixture(scope="module")

@@ -6,13 +6,10 @@ import duckdb
 import edges
 import pyarrow.parquet as pq
 import pytest
-from differential import PLAIN_SPARK, run, settings
+from differential import OLD_DATES, PLAIN_SPARK, run, settings
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 
-MODERN = {
-    f"spark.sql.parquet.{kind}RebaseModeInWrite": "CORRECTED" for kind in ("datetime", "int96")
-}
 NUMBERS = """SELECT id, id % 3 AS p, IF(id % 5 = 0, NULL, concat('é/', id % 2)) AS q
     FROM range(0, 90000, 1, 2)"""
 
@@ -24,7 +21,7 @@ def both(spark, tmp_path):
     def write(query, conf=None, **options):
         folders = tmp_path / "spark", tmp_path / "ferro"
         for folder, engine in zip(folders, [PLAIN_SPARK, {}], strict=True):
-            with settings(spark, MODERN | (conf or {}) | engine):
+            with settings(spark, OLD_DATES | (conf or {}) | engine):
                 spark.sql(query).write.save(str(folder), "parquet", **options)
         expected, actual = (
             run(spark, f"SELECT * FROM parquet.`{f}`", PLAIN_SPARK) for f in folders
@@ -54,7 +51,7 @@ def is_native(folder):
 
 @pytest.mark.parametrize("timestamps", ["INT96", "TIMESTAMP_MILLIS"])
 def test_every_type_reads_back_in_spark_duckdb_and_pyarrow(spark, both, tmp_path, timestamps):
-    with settings(spark, MODERN | PLAIN_SPARK | {"spark.sql.codegen.wholeStage": "false"}):
+    with settings(spark, OLD_DATES | PLAIN_SPARK | {"spark.sql.codegen.wholeStage": "false"}):
         table = spark.sql(edges.table(200)).where("string0 IS NULL OR hex(string0) != '61FF62'")
         table.select([name for name in table.columns if name.endswith("0")]).write.parquet(
             str(tmp_path / "t")
