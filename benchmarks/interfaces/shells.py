@@ -15,11 +15,12 @@ from ferro.installation import spark_home
 from ferro.plugin import with_flags
 
 OPTIONS = ["--master=local[2]", "--driver-memory=6g", "--conf=spark.sql.shuffle.partitions=8"]
+TOOK = re.compile(r"took ([\d.E-]+)$", re.MULTILINE)
 START_UP = """import time
 from pyspark.sql import SparkSession
 started = time.perf_counter()
 SparkSession.builder.getOrCreate().sql("SELECT 1").collect()
-print(time.perf_counter() - started)"""
+print("took", time.perf_counter() - started)"""
 SCALA = """case class Reading(id: Long, sensor: Long, reading: Double, place: String)
 def now = System.nanoTime / 1e9
 def timed(runtime: String)(work: => Any) = {
@@ -48,8 +49,8 @@ def start_up() -> None:
     with open("start.py", "w") as script:
         script.write(START_UP)
     plain = ["--master=local[2]", script.name]
-    printed = (run("spark-submit", words) for words in [plain, with_flags(plain)] * 5)
-    seconds = [float(text.split()[0]) for text in printed]
+    said = "".join(run("spark-submit", words) for words in [plain, with_flags(plain)] * 5)
+    seconds = [float(time) for time in TOOK.findall(said)]
     theirs, ours = statistics.median(seconds[::2]), statistics.median(seconds[1::2])
     print(f"start-up: {theirs:.2f} s on Spark, {ours:.2f} s on Ferro")
 
@@ -114,7 +115,7 @@ def scala() -> None:
             f"for (runtime <- Seq({listed})) timed(runtime)({work})" for work in DATASETS.values()
         ]
     said = run("spark-shell", with_flags(OPTIONS), "\n".join([*lines, ""]))
-    seconds = map(float, re.findall(r"took ([\d.E-]+)", said))
+    seconds = map(float, TOOK.findall(said))
     for rows in SIZES:
         for name in DATASETS:
             report(f"Scala: {name}", rows, [next(seconds) for _ in runtimes(rows)])

@@ -23,6 +23,8 @@ _SWITCHES = {
     *("-h", "--help", "-v", "--verbose", "--version"),
     *("--load-spark-defaults", "--supervise", "--usage-error"),
 }
+# Those that stand for the setting of the same name.
+_SETTINGS = {"--jars", "--remote"}
 
 
 def enable(builder: SparkSession.Builder) -> SparkSession.Builder:
@@ -53,7 +55,7 @@ def with_flags(arguments: Sequence[str]) -> list[str]:
     """The arguments of spark-submit, with Ferro's two flags after the user's own options."""
     options, application = _split(arguments)
     ours = _with_ferro(_settings(options))
-    flags = ["--jars", ours["spark.jars"], "--conf", f"spark.plugins={ours['spark.plugins']}"]
+    flags = ["--jars", ours.pop("spark.jars"), "--conf", "=".join(ours.popitem())]
     return [*arguments[: len(arguments) - len(application)], *flags, *application]
 
 
@@ -64,8 +66,16 @@ def appended(items: str | None, more: str) -> str:
 
 
 def _with_ferro(settings: dict[str, str]) -> dict[str, str]:
-    ours = {"spark.jars": str(jar_path()), "spark.plugins": PLUGIN_CLASS}
+    # PySpark overwrites `spark.plugins` when it starts a Connect server of its own.
+    plugins = "spark.plugins.defaultList" if _uses_connect(settings) else "spark.plugins"
+    ours = {"spark.jars": str(jar_path()), plugins: PLUGIN_CLASS}
     return {key: appended(settings.get(key), item) for key, item in ours.items()}
+
+
+def _uses_connect(settings: dict[str, str]) -> bool:
+    default = "connect" if os.environ.get("SPARK_CONNECT_MODE") == "1" else "classic"
+    mode = settings.get("spark.api.mode", default).lower()
+    return mode == "connect" or "spark.remote" in settings or "SPARK_REMOTE" in os.environ
 
 
 def _split(arguments: Sequence[str]) -> tuple[list[tuple[str, str]], list[str]]:
@@ -93,4 +103,4 @@ def _settings(options: list[tuple[str, str]]) -> dict[str, str]:
     for name, value in options:
         if name in ("--conf", "-c"):
             key, _, settings[key] = value.partition("=")
-    return settings | ({"spark.jars": last["--jars"]} if "--jars" in last else {})
+    return settings | {f"spark.{name[2:]}": last[name] for name in last.keys() & _SETTINGS}

@@ -157,6 +157,20 @@ spark.conf.set("spark.sql.adaptive.enabled", "false")
     assert text.count(ANSWER) == 2
 
 
+@pytest.mark.skipif(pyspark.__version__ < "4", reason="PySpark 3 has no Connect server in it")
+@pytest.mark.parametrize("setting", [{"spark.remote": "local[2]"}, {"spark.api.mode": "connect"}])
+def test_a_connect_server_that_pyspark_starts(output, setting):
+    conf = setting | {
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.sql.adaptive.enabled": "false",
+    }
+    client = f"""import ferro
+from pyspark.sql import SparkSession
+spark = ferro.enable(SparkSession.builder.config(map={conf})).getOrCreate()
+{PYTHON}"""
+    assert_native_answer(output(sys.executable, "-c", client))
+
+
 def test_the_thrift_server(output, serve):
     port = servers.vacant_port()
     server = "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2"
